@@ -19,14 +19,64 @@ $(B)/obj/asan/%.o: %.c | $(KSELFTEST)
 $(UNIT_TESTS): $(B)/%: $(B)/obj/asan/selftests/%.o $(LIB_SRCS:%.c=$(B)/obj/asan/%.o)
 	$(Q)$(call say,LD,$@) $(LINK) $(SANITIZE) -o $@ $^ $(LIB_LIBS) $(CTL_LIBS)
 
-test-host: user $(UNIT_TESTS) | $(KSELFTEST)
-	$(Q)for test in $(UNIT_TESTS) $(HOST_TESTS); do \
-		PATH=$(abspath $(B)):$$PATH KSELFTEST_DIR=$(abspath $(KSELFTEST)) $$test || exit; done
+# The collection, laid out as the kernel's "make kselftest-install" would.
+SUITE = $(abspath $(B))/selftests
+SELFTESTS = $(MAKE) -C selftests -r KSELFTEST=$(abspath $(KSELFTEST)) CC='$(CC)' \
+	OUTPUT=$(abspath $(B))/obj/selftests IOSPAN_CFLAGS='-I../lib -I../kmod/uapi' \
+	IOSPAN_LIBS='$(if $(LIBRARY),-L$(abspath $(B)) -liospan)'
+
+selftests: user | $(KSELFTEST)
+	$(Q)mkdir -p $(B)/obj/selftests $(SUITE)/iospan
+	+$(Q)$(SELFTESTS) -s INSTALL_PATH=$(SUITE)/iospan install
+	+$(Q)$(SELFTESTS) -s COLLECTION=iospan emit_tests > $(SUITE)/kselftest-list.txt
+	$(Q)rsync -a $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(SUITE)/
+	$(Q)rsync -a $(wildcard Documentation/netlink/specs/iospan.yaml $(B)/examples) \
+		selftests/settings $(SUITE)/iospan/
+
+GUEST_TESTS := $(notdir $(wildcard selftests/*.sh) $(basename $(wildcard selftests/*.c)))
+KERNELS	= $(or $(abspath $(KDIR)),$(KERNEL),6.1 6.12)
+
+# The tests of a list that TESTS names, with or without ".sh".
+chosen = $(if $(TESTS),$(foreach test,$1,$(if \
+	$(filter $(TESTS) $(TESTS:=.sh),$(test) $(notdir $(test))),$(test))),$1)
+HOST_JOBS = $(addprefix host:,$(call chosen,$(UNIT_TESTS) $(HOST_TESTS)))
+guest_jobs = $(foreach test,$(call chosen,$1),$(addsuffix :$(test),$(KERNELS)))
+
+# prepare SECTION...: install packages, before a second make that can rely on them.
+prepare = selftests/vm/prepare build guest $1 $(filter debug arm64,$(KERNEL))
+REMAKE	= $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+RUN_JOBS = B=$(B) selftests/vm/test
+
+host-programs: user $(call chosen,$(UNIT_TESTS)) | $(KSELFTEST)
+
+guests:
+	$(Q)for kernel in $(KERNELS); do \
+		B=$(B) selftests/vm/run -k $$kernel --selftests --build-only || exit; done
+
+test:
+	$(Q)$(call prepare,test)
+	+$(Q)$(REMAKE) host-programs
+	$(Q)$(MAKE) -s guests
+	$(Q)$(RUN_JOBS) $(HOST_JOBS) $(call guest_jobs,$(GUEST_TESTS))
+
+test-host:
+	$(Q)$(call prepare,test)
+	+$(Q)$(REMAKE) host-programs
+	$(Q)$(RUN_JOBS) $(HOST_JOBS)
+
+STRESS_TESTS = $(shell cd selftests && find stress -name '*.sh' -perm -u+x)
+
+test-debug: override KERNEL := debug
+test-debug:
+	$(Q)$(call prepare,test)
+	$(Q)$(MAKE) -s guests KERNEL=debug KDIR=
+	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) $(call guest_jobs,$(STRESS_TESTS) $(GUEST_TESTS))
 
 # CMD reaches the guest's shell as typed: make expands nothing in it.
 unexport CMD
 vm: export IOSPAN_CMD := $(value CMD)
 vm:
-	$(Q)selftests/vm/run $(VMFLAGS) -k $(or $(KDIR),$(KERNEL),6.12) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
+	$(Q)$(call prepare)
+	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
-.PHONY: test-host vm
+.PHONY: selftests host-programs guests test test-host test-debug vm

@@ -49,3 +49,17 @@ unpack() {
 	done
 	rm -r "$debs"
 }
+
+# packages SECTION...: those that selftests/vm/packages lists there.
+packages() {
+	awk -v want=" $* " '/^\[/ { on = index(want, " " substr($1, 2, length($1) - 2) " "); next }
+		on && /^[a-z0-9]/ { print $1 }' "$top/selftests/vm/packages" | sort -u
+}
+
+guest_packages() { grep -o '^[a-z0-9][^ ]*' "$top/selftests/vm/guest-packages"; }
+
+# closure PACKAGE...: what apt would have to install for them.
+closure() { apt-get -s --no-install-recommends install "$@" | awk '$1 == "Inst" { print $2 }'; }
+
+# digest: a short name for standard input.
+digest() { cksum | cut -d ' ' -f 1; }
