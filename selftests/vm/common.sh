@@ -30,17 +30,20 @@ cached() {
 	) 9> "$dir.lock"
 }
 
-# depends PATTERN PACKAGE...: the direct dependencies whose names match.
-depends() {
-	apt-cache depends "${@:2}" | awk -v want="$1" '$1 ~ /Depends:/ && $2 ~ want { print $2 }' |
-		grep . || die "apt knows no dependency $1 of ${*:2}; try apt-get update"
+host_codename() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# kernel_packages META...: the versioned packages that make up a kernel.
+kernel_packages() {
+	apt-get -s --no-install-recommends -o Dir::State::status=/dev/null install "$@" |
+		awk '$1 == "Inst" && $2 ~ /^linux-[a-z]+-[0-9]/ { print $2 }' | grep . ||
+		die "apt cannot find $*; try apt-get update"
 }
 
 # unpack DIRECTORY PACKAGE...: their files, with nothing installed.
 unpack() {
 	local debs deb
 
-	note "downloading ${*:2} into $cache"
+	note "downloading $([ $# -gt 12 ] && echo "$(($# - 1)) packages" || echo "${*:2}") into $cache"
 	debs=$(mktemp -d -p .)
 	(cd "$debs" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${@:2}")
 	mkdir -p "$1"
@@ -63,3 +66,49 @@ closure() { apt-get -s --no-install-recommends install "$@" | awk '$1 == "Inst" 
 
 # digest: a short name for standard input.
 digest() { cksum | cut -d ' ' -f 1; }
+
+# foreign_apt ARCH SUITE...: from here on, apt sees those suites of the host's Debian
+# mirror and a machine with nothing installed.  Its state is in ./apt.
+foreign_apt() {
+	local mirror suite
+
+	# shellcheck disable=SC2016
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	[ -n "$mirror" ] || die "apt has no Debian mirror; try apt-get update"
+	mkdir -p apt/{lists/partial,archives/partial,none}
+	touch apt/status
+	for suite in "${@:2}"; do
+		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+	done > apt/sources.list
+	cat > apt/config <<-END
+		APT::Architecture "$1";
+		APT::Architectures "$1";
+		APT::Sandbox::User "$(id -un)";
+		Acquire::Languages "none";
+		Dir::Cache "$PWD/apt";
+		Dir::State "$PWD/apt";
+		Dir::State::status "$PWD/apt/status";
+		Dir::Etc::sourcelist "$PWD/apt/sources.list";
+		Dir::Etc::sourceparts "$PWD/apt/none";
+	END
+	export APT_CONFIG=$PWD/apt/config
+	apt-get -qq update
+}
+
+# unpack_root DIRECTORY PACKAGE...: with all that they depend on but kernels, after foreign_apt.
+# No maintainer script runs, so this makes the few links that the programs need.
+unpack_root() {
+	local all dir link
+
+	mapfile -t all < <(closure "${@:2}" | grep -vE '^linux-(binary|headers|image|kbuild|modules)')
+	for dir in bin lib lib64 sbin; do
+		mkdir -p "$1/usr/$dir"
+		ln -s usr/$dir "$1/$dir"
+	done
+	unpack "$1" "${all[@]}"
+	ln -sf mawk "$1/usr/bin/awk"
+	ln -sf which.debianutils "$1/usr/bin/which"
+	find "$1/usr/lib" -type l -lname '/*lib/*' | while read -r link; do
+		ln -sfrn "$1$(readlink "$link")" "$link"
+	done
+}
