@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The vocabulary of check and query.  A comparison yields true, or says what it saw.
+
+def holds(condition; $wanted): if condition then true else "got \(tojson), wanted \($wanted)" end;
+def is($wanted): holds(. == $wanted; $wanted | tojson);
+def at_least($low): holds(type == "number" and . >= $low; "at least \($low)");
+def at_most($high): holds(type == "number" and . <= $high; "at most \($high)");
+def within($percent; $wanted):
+	holds(type == "number" and (. - $wanted | fabs) <= $wanted * $percent / 100;
+	      "\($wanted) within \($percent)%");
+
+def total(values): reduce values as $value (0; . + $value);
+def requests: map(select(.type == "request"));
+def writes: map(select(.type == "request" and .op == "write"));
+def syncs: map(select(.type == "request" and .op != "write"));
+def summary: map(select(.type == "summary")) | last;
+
+# From objects that have stages, to [{key: stage, value: percent of all their time}], largest first.
+def shares:
+	reduce (.[].stages // {} | to_entries[]) as $stage ({}; .[$stage.key] += $stage.value)
+	| total(.[]) as $all | map_values(100 * . / $all) | to_entries | sort_by(-.value);
+def share($stage): total(shares[] | select(.key == $stage).value);
+
+# What must be true of any request.
+def adds_up:
+	.latency_ns as $latency | total(.stages[]) | is($latency);
+
+def judge($claim; test):
+	(try [test] catch ["error: \(.)"]) | map(select(. != true)) as $faults
+	| if length == 0 then "wrong: \($claim): nothing to judge"
+	  elif $faults == [] then empty
+	  else "wrong: \($claim): \($faults[0] | tostring | .[:600]) (\($faults | length) of \(length))"
+	  end;
+def verdict: if . == [] then empty else join("\n") + "\n" | halt_error(1) end;

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Disks, filesystems and files.  Each lasts until the end of the case that made it.
+
+FS=ext4
+
+# need MODULE...
+need() {
+	local module
+
+	for module; do
+		[ -d "/sys/module/${module//-/_}" ] || modprobe "$module" ||
+			skip "this kernel has no $module"
+	done
+}
+
+# null_disk MS [ATTRIBUTE=VALUE...]: /dev/nullb0, 512 MiB, takes MS for each request.
+null_disk() {
+	local dir=/sys/kernel/config/nullb/nullb0 pair
+
+	[ -d "${dir%/*}" ] || modprobe null_blk nr_devices=0
+	mkdir $dir
+	defer rmdir $dir
+	for pair in size=512 memory_backed=1 irqmode=2 completion_nsec=$(($1 * 1000000)) \
+		    "${@:2}" power=1; do
+		put "$dir/${pair%=*}" "${pair#*=}"
+	done
+	put /sys/block/nullb0/queue/scheduler none
+	put /sys/block/nullb0/queue/wbt_lat_usec 0
+}
+
+# cached_disk [PARAMETER=VALUE...]: /dev/sda, with a volatile cache.
+cached_disk() {
+	need sd_mod
+	modprobe scsi_debug dev_size_mb=320 delay=0 "$@"
+	defer await 'rmmod scsi_debug 2> /dev/null'
+	await '[ -b /dev/sda ]'
+}
+
+# From now on /dev/sda takes 32 ms for a write and 400 ms for a flush: scsi_debug counts
+# "delay" in jiffies, but in twentieths of a second for SYNCHRONIZE CACHE.
+slow_cache() {
+	local delay=/sys/bus/pseudo/drivers/scsi_debug/delay
+
+	await "put $delay 8"
+	defer await "put $delay 0"
+}
+
+# mapped_disk NAME TABLE [SUSPEND_OPTION...]: /dev/mapper/NAME.  Call it again to change the table.
+mapped_disk() {
+	if [ -e "/dev/mapper/$1" ]; then
+		dmsetup reload "$1" --table "$2"
+		dmsetup resume "${@:3}" "$1"
+	else
+		need dm-mod
+		dmsetup create "$1" --table "$2"
+		defer dmsetup remove --retry "$1"
+		[ -e "/dev/mapper/$1" ] || dmsetup mknodes "$1"
+	fi
+}
+
+# delay_disk READ_MS WRITE_MS: /dev/mapper/slow over /dev/vda.  Call it again to change the delays.
+delay_disk() {
+	need dm-delay
+	mapped_disk slow "0 1048576 delay /dev/vda 0 $1 /dev/vda 0 $2"
+}
+
+# format DEVICE [MKFS_OPTION...]: a new $FS, of at most 512 MiB if it is ext4.
+format() {
+	local kib
+
+	case $FS in
+	ext4)	kib=$(($(blockdev --getsz "$1") / 2))
+		mkfs.ext4 -qF -b 4096 -E nodiscard,lazy_itable_init,lazy_journal_init "${@:2}" \
+			"$1" $((kib < 524288 ? kib : 524288))k ;;
+	xfs)	mkfs.xfs -qfK "${@:2}" "$1" ;;
+	btrfs)	mkfs.btrfs -qfK -m single "${@:2}" "$1" ;;
+	f2fs)	mkfs.f2fs -qf -t 0 "${@:2}" "$1" ;;
+	vfat)	need nls_cp437 nls_ascii nls_utf8
+		mkfs.vfat -I "${@:2}" "$1" ;;
+	esac > "$T/.mkfs" 2>&1 || fail "cannot format $1: $(< "$T/.mkfs")"
+}
+
+# attach DIRECTORY MOUNT_ARGUMENT...: mount.  The case may detach it early.
+attach() {
+	[ -d "$1" ] || mkdir -p "$1"
+	defer detach_above "$1" "$(mounts_on "$1")"
+	mount "${@:2}" "$1"
+}
+
+mounts_on() {
+	local count=0 point
+
+	while read -r _ point _; do
+		[ "$point" != "$1" ] || count=$((count + 1))
+	done <<< "$(< /proc/mounts)"
+	echo $count
+}
+
+detach_above() { (($(mounts_on "$1") <= $2)) || umount "$1"; }
+
+# mount_fs DEVICE [MOUNT_OPTIONS [DIRECTORY]]: with no background work of its own.
+mount_fs() {
+	local flags=noatime${2:+,$2}
+
+	[ $FS != ext4 ] || flags+=,noinit_itable
+	[ $FS = tmpfs ] || need crc32c_generic $FS
+	attach "${3:-/mnt}" -t $FS -o "$flags" "$1"
+}
+
+# filesystem DEVICE [MOUNT_OPTIONS [DIRECTORY]]: a new $FS on /mnt.
+filesystem() {
+	format "$1"
+	mount_fs "$@"
+}
+
+# fill FILE MIB: allocated, written, committed and cached.
+fill() {
+	dd if=/dev/zero of="$1" bs=1M count="$2" conv=fsync status=none
+	sync -f "$1"
+}
+
+evict() { dd if="$1" iflag=nocache count=0 status=none; }
+
+# in_flight DISK: how many requests it is serving.
+in_flight() {
+	local reads writes
+
+	read -r reads writes < "/sys/block/$1/inflight"
+	echo $((reads + writes))
+}
+
+# What awaits or is under writeback on the whole machine.
+dirty_kib() {
+	[[ $(< /proc/meminfo) =~ Dirty:\ +([0-9]+).*Writeback:\ +([0-9]+) ]]
+	echo $((BASH_REMATCH[1] + BASH_REMATCH[2]))
+}
+
+# flush_after EXPIRY_CENTISECONDS PERIOD_CENTISECONDS: the periodic flush; a period of 0 is never.
+flush_after() {
+	tune /proc/sys/vm/dirty_expire_centisecs "$1"
+	tune /proc/sys/vm/dirty_writeback_centisecs "$2"
+}
+
+# dirty_limits BACKGROUND_MIB THROTTLE_MIB.  Writing a ratio is what clears a limit in bytes.
+dirty_limits() {
+	local vm=/proc/sys/vm
+
+	defer put $vm/dirty_background_ratio "$(< $vm/dirty_background_ratio)"
+	defer put $vm/dirty_ratio "$(< $vm/dirty_ratio)"
+	put $vm/dirty_background_bytes $(($1 << 20))
+	put $vm/dirty_bytes $(($2 << 20))
+}
