@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS	?= -O2 -g
 
 SONAME	:= libiospan.so.1
-LIB_PKGS := libnl-genl-3 libmnl libkmod libzstd libtraceevent libtracefs
+LIB_PKGS := libnl-genl-3.0 libmnl libkmod libzstd libtraceevent libtracefs
 CTL_PKGS := smartcols json-c ncursesw libmicrohttpd libtraceevent libtracefs
 
 LIB_SRCS := $(call find,lib,*.c)
