@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reading a session's records until it is time to stop: the command has exited
+ * and --linger is over, --duration is over, a signal came, or the consumer has
+ * had enough.  Everything here dies with one line on failure.
+ */
+#ifndef CTL_CAPTURE_H
+#define CTL_CAPTURE_H
+
+#include "child.h"
+#include "session.h"
+
+struct capture {
+	struct session session;
+	const struct options *options;
+	struct child child;		/* its pid is 0 if there is no command */
+	uint64_t retained_before;	/* by a session that was there before us */
+};
+
+struct capture_consumer {
+	/* Each returns 0, a positive number to stop, or a negative errno. */
+	iospan_batch_fn batch;
+	int (*tick)(void *arg);		/* optional: on catching up, and every 100 ms */
+	void *arg;
+};
+
+/* With a "command" (it may be NULL or empty) the session is our own, and the command is held. */
+void capture_open(struct capture *capture, const struct options *options, char **command,
+		  enum session_use use);
+/*
+ * Release the command and read.  A session of our own is then finished and read
+ * to its end, so "batch" is still called after it has asked to stop.
+ */
+void capture_run(struct capture *capture, const struct capture_consumer *consumer);
+/* Wait for the command, and return its exit status, or 0 if there is none. */
+int capture_close(struct capture *capture);
+
+#endif /* CTL_CAPTURE_H */

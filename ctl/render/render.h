@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text for people.  Any FILE will do, open_memstream()'s included. */
+#ifndef CTL_RENDER_H
+#define CTL_RENDER_H
+
+#include <iospan.h>
+#include <stdio.h>
+
+#include "source.h"
+#include "util/text.h"
+
+struct view {
+	FILE *file;
+	const struct iospan_model *model;
+	struct style style;
+};
+
+static inline struct view view_of(FILE *file, const struct iospan_model *model)
+{
+	return (struct view){ .file = file, .model = model, .style = style_of(file) };
+}
+
+/* The totals that these take hold IOSPAN_KEYS_VERDICT.  None prints a blank line at either end. */
+
+/* "12,408 requests, 9.31 s inside calls.  p50 11 us  p99 48 ms  max 1.2 s  none lost" */
+void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
+/* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
+void render_verdict(const struct view *view, const struct iospan_totals *totals);
+/* The stage tree of all calls, beside the slowest 1%. */
+void render_stage_tree(const struct view *view, const struct iospan_totals *totals);
+/* Time to durable, and what is at risk.  Returns false if there was nothing to say. */
+bool render_durability(const struct view *view, const struct iospan_totals *totals);
+/* All four, in that order. */
+void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
+/* A line for each loss that is not zero. */
+void render_losses(const struct view *view, const struct iospan_loss *const *losses, size_t n);
+
+/* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */
+void render_request_title(const struct view *view, const struct iospan_request *request);
+
+/* The other requests that an I/O carried. */
+struct sharers {
+	uint64_t count;
+	uint64_t ids[8];	/* the first of them */
+};
+
+/* Count "other" in "sharers" if it has an I/O in common with "request". */
+void sharers_add(struct sharers *sharers, const struct iospan_request *request,
+		 const struct iospan_request *other);
+/* The title and both clocks.  "sharers" and "source", which gives marks, may be NULL. */
+void render_waterfall(const struct view *view, const struct iospan_request *request,
+		      const struct sharers *sharers, struct source *source);
+
+#endif /* CTL_RENDER_H */

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Joined requests, from a session or from a recording.  Everything here dies on failure. */
+#ifndef CTL_SOURCE_H
+#define CTL_SOURCE_H
+
+#include "options.h"
+
+/* Something else that happened, to lay on a waterfall. */
+struct mark {
+	uint64_t time_ns;
+	uint32_t tid;
+	const char *name;
+	const char *text;
+};
+
+typedef void (*mark_fn)(const struct mark *mark, void *arg);
+
+struct source {
+	const struct iospan_model *model;
+	bool once;			/* it can be walked only once, as a pipe can */
+
+	/* Walk from the start.  Returns what a handler stopped with, or 0. */
+	int (*walk)(struct source *source, const struct iospan_handlers *handlers);
+	/* Optional: the auxiliary events between two times, in order. */
+	void (*marks)(struct source *source, uint64_t from_ns, uint64_t to_ns,
+		      mark_fn fn, void *arg);
+	void (*close)(struct source *source);
+
+	/* As the last whole walk left them.  Either is NULL if a recording is cut short. */
+	const struct iospan_session *session;
+	const struct iospan_totals *totals;
+};
+
+/* What --session, or "default", retains now. */
+struct source *source_open_session(const struct options *options);
+/* A recording; "-" is standard input. */
+struct source *source_open_file(const char *path);
+
+#endif /* CTL_SOURCE_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages are one line on standard error, escaped, so they may quote anything. */
+#ifndef CTL_FAIL_H
+#define CTL_FAIL_H
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define __printf(text, first)	__attribute__((format(printf, text, first)))
+#define __noreturn		__attribute__((noreturn))
+
+enum exit_status {
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_REGRESSED = 3,		/* from diff */
+	STATUS_TRACER_FAILED = 125,	/* in place of 1, where a command's status is passed on */
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+};
+
+/* What die() exits with. */
+extern int failure_status;
+
+void note(const char *format, ...) __printf(1, 2);
+void die(const char *format, ...) __printf(1, 2) __noreturn;
+void die_usage(const char *format, ...) __printf(1, 2) __noreturn;
+/* Return a new object, or die because there was no memory for it. */
+void *must(void *object) __attribute__((returns_nonnull));
+
+#endif /* CTL_FAIL_H */

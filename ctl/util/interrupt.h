@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Time, and the signals that ask a command to wind up: SIGINT, SIGTERM and SIGHUP. */
+#ifndef CTL_INTERRUPT_H
+#define CTL_INTERRUPT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_US	UINT64_C(1000)
+#define NS_PER_MS	UINT64_C(1000000)
+#define NS_PER_S	UINT64_C(1000000000)
+
+uint64_t now_ns(void);
+
+/* From now on such a signal is only noted.  Otherwise it kills, and unfinished output goes. */
+void interrupt_catch(void);
+void interrupt_release(void);
+/* The signal that came, or 0. */
+int interrupted(void);
+/* Send those that do not come from the terminal on to a process too, or to none for 0. */
+void interrupt_forward(int pid);
+/* Sleep until "fd" (it may be -1) is readable, which gives true, the deadline, or a signal. */
+bool wait_until(int fd, uint64_t deadline_ns);
+
+#endif /* CTL_INTERRUPT_H */

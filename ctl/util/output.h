@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where a command writes.  A regular file is made 0600 and replaces the old one
+ * only in output_commit(), so a failure destroys nothing.  These die on failure.
+ */
+#ifndef CTL_OUTPUT_H
+#define CTL_OUTPUT_H
+
+#include <stdio.h>
+
+struct output {
+	FILE *file;
+	const char *name;	/* for messages */
+	char *target;		/* NULL if the file is written in place */
+	char *temporary;
+};
+
+/* "-" is standard output, and NULL is "fallback". */
+struct output *output_open(const char *path, FILE *fallback);
+/* For a stream that others follow as it grows: it replaces the old file now. */
+void output_publish(struct output *output);
+/* Flush, and die if any write has failed. */
+void output_flush(struct output *output);
+/* Publish, close and free. */
+void output_commit(struct output *output);
+
+#endif /* CTL_OUTPUT_H */

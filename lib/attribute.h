@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Netlink attributes in plain bytes, which may come from a hostile file.  The
+ * bytes are aligned to four.  This is inline because it runs some fifty times
+ * a request.
+ *
+ *	struct attributes walk = attributes_in(bytes, size);
+ *
+ *	while (attribute_next(&walk))
+ *		switch (walk.type) {
+ *		case IOSPAN_A_ID:
+ *			id = attribute_u64(&walk);
+ *		}
+ *	return walk.error;
+ */
+#ifndef IOSPAN_ATTRIBUTE_H
+#define IOSPAN_ATTRIBUTE_H
+
+#include <errno.h>
+#include <linux/netlink.h>
+#include <string.h>
+
+#include "iospan.h"
+
+struct attributes {
+	const char *next;
+	size_t left;
+	int error;		/* -EBADMSG once anything was malformed */
+	/* The present attribute. */
+	unsigned int type;
+	const char *data;
+	size_t size;
+};
+
+static inline struct attributes attributes_in(const void *bytes, size_t size)
+{
+	return (struct attributes){ .next = bytes, .left = size };
+}
+
+static inline bool attribute_next(struct attributes *walk)
+{
+	const struct nlattr *header = (const void *)walk->next;
+	size_t step;
+
+	if (!walk->left)
+		return false;
+	if (walk->left < NLA_HDRLEN || header->nla_len < NLA_HDRLEN ||
+	    header->nla_len > walk->left) {
+		walk->error = -EBADMSG;
+		return false;
+	}
+	walk->type = header->nla_type & NLA_TYPE_MASK;
+	walk->data = walk->next + NLA_HDRLEN;
+	walk->size = header->nla_len - NLA_HDRLEN;
+	step = NLA_ALIGN(header->nla_len);
+	if (step > walk->left)
+		step = walk->left;
+	walk->next += step;
+	walk->left -= step;
+	return true;
+}
+
+static inline void attribute_copy(struct attributes *walk, void *to, size_t size)
+{
+	if (__builtin_expect(walk->size == size, 1)) {
+		memcpy(to, walk->data, size);
+	} else {
+		memset(to, 0, size);
+		walk->error = -EBADMSG;
+	}
+}
+
+static inline uint32_t attribute_u32(struct attributes *walk)
+{
+	uint32_t value;
+
+	attribute_copy(walk, &value, sizeof(value));
+	return value;
+}
+
+static inline uint64_t attribute_u64(struct attributes *walk)
+{
+	uint64_t value;
+
+	attribute_copy(walk, &value, sizeof(value));
+	return value;
+}
+
+/* Its id is below "limit", so that it can index a table. */
+static inline struct iospan_amount attribute_amount(struct attributes *walk, uint32_t limit)
+{
+	struct iospan_amount amount;
+
+	attribute_copy(walk, &amount, sizeof(amount));
+	if (amount.id >= limit) {
+		walk->error = -EBADMSG;
+		amount.id = 0;
+	}
+	return amount;
+}
+
+static inline const char *attribute_string(struct attributes *walk)
+{
+	if (walk->size && !walk->data[walk->size - 1])
+		return walk->data;
+	walk->error = -EBADMSG;
+	return "";
+}
+
+#endif /* IOSPAN_ATTRIBUTE_H */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The sockets to the module, for the rest of the library. */
+#ifndef IOSPAN_CONNECTION_H
+#define IOSPAN_CONNECTION_H
+
+#include "iospan.h"
+
+struct nl_msg;
+struct nl_sock;
+
+struct iospan {
+	/*
+	 * NOTIFY comes once.  It has a socket to itself, or a query would swallow
+	 * it and leave the caller asleep in poll().
+	 */
+	struct nl_sock *queries;
+	struct nl_sock *events;		/* owns and follows the session */
+	int family;
+	char session[IOSPAN_NAME_MAX];
+	uint64_t cursor;
+	uint64_t span_cursor;
+	char error[256];
+	uint32_t buffer[2 * IOSPAN_MESSAGE_MAX / sizeof(uint32_t)];
+};
+
+/* Set iospan_error(), and return "error". */
+int iospan_fail(struct iospan *io, int error, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Connect if need be, and begin a message, to which nla_put() can add a page. */
+int iospan_message(struct iospan *io, unsigned int command, int flags, struct nl_msg **message);
+/* The same, naming the connection's session. */
+int iospan_session_message(struct iospan *io, unsigned int command, int flags,
+			   struct nl_msg **message);
+/* Send and free the message, and give the attributes of each reply to "fn", if there is one. */
+int iospan_exchange(struct iospan *io, struct nl_sock *socket, struct nl_msg *message,
+		    iospan_batch_fn fn, void *arg);
+
+/*
+ * The undecoded replies to a MODEL_GET, STATUS_GET, SESSION_GET (of this session),
+ * TOTALS_GET (with "keys"), REQUEST_GET or INFLIGHT_GET.
+ */
+int iospan_query(struct iospan *io, unsigned int command, uint32_t keys,
+		 iospan_batch_fn fn, void *arg);
+
+#endif /* IOSPAN_CONNECTION_H */
