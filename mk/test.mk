@@ -72,6 +72,16 @@ test-debug:
 	$(Q)$(MAKE) -s guests KERNEL=debug KDIR=
 	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) $(call guest_jobs,$(STRESS_TESTS) $(GUEST_TESTS))
 
+BENCH_PROGRAMS := $(patsubst selftests/%.c,$(B)/%,$(wildcard selftests/bench/*.c))
+
+$(BENCH_PROGRAMS): $(B)/%: $(B)/obj/selftests/%.o $(LIBRARY)
+	$(Q)$(call say,LD,$@) $(LINK) -o $@ $^ -luring
+
+bench:
+	$(Q)$(call prepare,test bench)
+	+$(Q)$(REMAKE) $(BENCH_PROGRAMS)
+	$(Q)B=$(B) selftests/bench/run $(lastword $(KERNELS))
+
 # CMD reaches the guest's shell as typed: make expands nothing in it.
 unexport CMD
 vm: export IOSPAN_CMD := $(value CMD)
@@ -79,4 +89,4 @@ vm:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
-.PHONY: selftests host-programs guests test test-host test-debug vm
+.PHONY: selftests host-programs guests test test-host test-debug bench vm
