@@ -443,6 +443,41 @@ struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 				     const struct iospan_totals *totals,
 				     const uint64_t stages[IOSPAN_STAGES_MAX]);
 
+/*
+ * Application spans.  These need no privilege and no connection, may be called
+ * from any thread, and leave errno alone.  With no module or no session they do
+ * nothing, and look again once a second.  A forked child starts with no span.
+ */
+
+struct iospan_span_options {
+	size_t size;
+	const char *category;
+	/*
+	 * A W3C header.  If it is NULL or invalid, the span continues the trace of
+	 * the one around it, and an outermost span that of $TRACEPARENT.
+	 */
+	const char *traceparent;
+	size_t n_args;			/* at most IOSPAN_SPAN_ARGS_MAX */
+	const struct iospan_argument *args;	/* values are cut to IOSPAN_SPAN_VALUE_MAX */
+};
+
+/*
+ * Open a span on this thread, inside those that are open.  "options" may be NULL.
+ * It fails only for its arguments, whether or not anyone listens: -EINVAL,
+ * -E2BIG, or -ENAMETOOLONG past IOSPAN_NAME_MAX.  "span" gets the id, or 0,
+ * which the other functions accept and ignore.
+ */
+int iospan_span_open(uint64_t *span, const char *name, const struct iospan_span_options *options);
+/* Close it, and any still open inside it. */
+void iospan_span_close(uint64_t span);
+/* Take the innermost span off this thread, for any thread of the process to attach. */
+void iospan_span_detach(uint64_t span);
+void iospan_span_attach(uint64_t span);
+
+/* -EINVAL unless "text" is a W3C traceparent header. */
+int iospan_traceparent_parse(const char *text, uint8_t trace_id[IOSPAN_TRACE_ID_SIZE],
+			     uint64_t *parent_id);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus
