@@ -107,4 +107,15 @@ static inline const char *attribute_string(struct attributes *walk)
 	return "";
 }
 
+/* Take a PID, COMM or CGROUP, and pass over anything else. */
+static inline void attribute_task(struct attributes *walk, struct iospan_task *task)
+{
+	if (walk->type == IOSPAN_A_PID)
+		task->pid = attribute_u32(walk);
+	else if (walk->type == IOSPAN_A_COMM)
+		task->comm = attribute_string(walk);
+	else if (walk->type == IOSPAN_A_CGROUP)
+		task->cgroup = attribute_string(walk);
+}
+
 #endif /* IOSPAN_ATTRIBUTE_H */

@@ -24,10 +24,16 @@ struct iospan_decoder;
 struct iospan_decoder *iospan_decoder_new(void);
 void iospan_decoder_free(struct iospan_decoder *decoder);
 
+/* Whether a request has a durability clock. */
+static inline bool request_wrote(const struct iospan_request *request)
+{
+	return request->op == IOSPAN_OP_WRITE && request->result > 0;
+}
+
 /*
  * "call" is the inside of a CALL record, or a REQUEST_GET or INFLIGHT_GET message.
- * The last two steps are optional.  A joiner takes a REQUEST_GET message too, if
- * it is wrapped as a CALL record.
+ * Either of the next two may then add to that request.  A joiner takes a
+ * REQUEST_GET message too, if it is wrapped as a CALL record.
  */
 int iospan_decode_call(struct iospan_decoder *decoder, const void *call, size_t size,
 		       struct iospan_request **request);

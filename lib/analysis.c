@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What totals mean: percentiles, the slowest calls, and the verdict. */
+#include <math.h>
+#include <string.h>
+
+#include "iospan.h"
+
+/* Below this much of the bottleneck, naming someone would send people the wrong way. */
+#define CULPRIT_SHARE_MIN	(1.0 / 3)
+#define DEVICE_SHARE_MIN	0.5
+
+static uint64_t population(const struct iospan_row *row)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < row->n_buckets; i++)
+		count += row->buckets[i].count;
+	return count;
+}
+
+/* So many of "count", rounded up.  The slack keeps 0.99 of 100 from being 100. */
+static uint64_t part_of(uint64_t count, double fraction)
+{
+	double part = ceil((double)count * fraction * (1 - 1e-12));
+
+	return part >= (double)count ? count : part > 1 ? (uint64_t)part : 1;
+}
+
+static struct iospan_estimate estimate(const struct iospan_bucket *bucket, uint64_t max_ns)
+{
+	uint64_t low = bucket->low_ns, high = bucket->high_ns - 1;
+
+	if (max_ns >= low && max_ns < high)
+		high = max_ns;
+	if (high - low <= low / 10)
+		return (struct iospan_estimate){ low + (high - low) / 2, IOSPAN_BOUND_NONE };
+	return (struct iospan_estimate){ high, IOSPAN_BOUND_AT_MOST };
+}
+
+struct iospan_estimate iospan_percentile(const struct iospan_row *row, double fraction)
+{
+	uint64_t count = population(row), rank = part_of(count, fraction), seen = 0;
+
+	if (count && rank == count && row->max_ns && !row->max_is_bound)
+		return (struct iospan_estimate){ row->max_ns, IOSPAN_BOUND_NONE };
+	for (size_t i = 0; count && i < row->n_buckets; i++) {
+		seen += row->buckets[i].count;
+		if (seen >= rank)
+			return estimate(&row->buckets[i], row->max_ns);
+	}
+	return (struct iospan_estimate){ };
+}
+
+struct iospan_estimate iospan_durable_percentile(const struct iospan_totals *totals,
+						 double fraction)
+{
+	const struct iospan_row *durable = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
+	const struct iospan_row *risk = iospan_totals_row(totals, IOSPAN_KEY_RISK);
+	uint64_t rank = part_of(population(durable) + population(risk), fraction), seen = 0;
+	size_t settled = 0, pending = 0;
+
+	while (rank && (settled < durable->n_buckets || pending < risk->n_buckets)) {
+		const struct iospan_bucket *bucket;
+
+		if (settled == durable->n_buckets ||
+		    (pending < risk->n_buckets &&
+		     risk->buckets[pending].low_ns <= durable->buckets[settled].low_ns))
+			bucket = &risk->buckets[pending++];
+		else
+			bucket = &durable->buckets[settled++];
+		seen += bucket->count;
+		if (seen < rank)
+			continue;
+		/* Data that was counted on the way may yet take longer than this. */
+		if (pending)
+			return (struct iospan_estimate){ bucket->low_ns, IOSPAN_BOUND_AT_LEAST };
+		return estimate(bucket, durable->max_ns);
+	}
+	return (struct iospan_estimate){ };
+}
+
+static bool is_band(const struct iospan_row *row)
+{
+	return row->key == IOSPAN_KEY_BAND && row->n_buckets && row->calls;
+}
+
+/* The slowest band that is faster than "above", which may be NULL. */
+static const struct iospan_row *band_below(const struct iospan_totals *totals,
+					   const struct iospan_row *above)
+{
+	const struct iospan_row *best = NULL;
+
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+
+		if (is_band(row) && (!above || row->buckets->low_ns < above->buckets->low_ns) &&
+		    (!best || row->buckets->low_ns > best->buckets->low_ns))
+			best = row;
+	}
+	return best;
+}
+
+uint64_t iospan_slowest(const struct iospan_totals *totals, double fraction,
+			uint64_t stages[IOSPAN_STAGES_MAX])
+{
+	const struct iospan_row *band = NULL;
+	uint64_t calls = 0, sum = 0, wanted;
+
+	memset(stages, 0, IOSPAN_STAGES_MAX * sizeof(*stages));
+	for (size_t i = 0; i < totals->n_rows; i++)
+		if (is_band(totals->rows[i]))
+			calls += totals->rows[i]->calls;
+
+	for (wanted = part_of(calls, fraction); wanted; wanted -= calls) {
+		band = band_below(totals, band);
+		if (!band)
+			break;
+		/* The last band gives only as many of its calls as are still wanted. */
+		calls = wanted < band->calls ? wanted : band->calls;
+		for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++) {
+			uint64_t ns = (long double)band->stages[i] * calls / band->calls;
+
+			stages[i] += ns;
+			sum += ns;
+		}
+	}
+	return sum;
+}
+
+static bool same_string(const char *a, const char *b)
+{
+	return !strcmp(a ?: "", b ?: "");
+}
+
+/* A backup that forks a process for each file is one culprit. */
+static bool same_party(const struct iospan_row *a, const struct iospan_row *b)
+{
+	return a->self == b->self && same_string(a->task.comm, b->task.comm) &&
+	       same_string(a->task.cgroup, b->task.cgroup);
+}
+
+static bool held_up(const struct iospan_row *row, uint32_t stage)
+{
+	return row->key == IOSPAN_KEY_CULPRIT && !row->other && row->stages[stage];
+}
+
+static void find_culprit(struct iospan_verdict *verdict, const struct iospan_totals *totals,
+			 double stage_ns)
+{
+	uint32_t stage = verdict->stage->id;
+	const struct iospan_row *best = NULL;
+	uint64_t best_ns = 0;
+
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+		uint64_t ns = 0;
+
+		if (!held_up(row, stage))
+			continue;
+		for (size_t j = 0; j < totals->n_rows; j++)
+			if (held_up(totals->rows[j], stage) && same_party(row, totals->rows[j]))
+				ns += totals->rows[j]->stages[stage];
+		if (!best || ns > best_ns ||
+		    (ns == best_ns && row->stages[stage] > best->stages[stage])) {
+			best = row;
+			best_ns = ns;
+		}
+	}
+	if ((double)best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
+		verdict->culprit = best;
+		verdict->culprit_share = fmin((double)best_ns / stage_ns, 1);
+	}
+}
+
+static const char *find_device(const struct iospan_totals *totals, uint32_t stage, double stage_ns)
+{
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+
+		if (row->key == IOSPAN_KEY_DEVICE &&
+		    (double)row->stages[stage] > DEVICE_SHARE_MIN * stage_ns)
+			return row->device;
+	}
+	return NULL;
+}
+
+struct iospan_verdict iospan_verdict(const struct iospan_model *model,
+				     const struct iospan_totals *totals,
+				     const uint64_t stages[IOSPAN_STAGES_MAX])
+{
+	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
+	struct iospan_verdict verdict = { };
+	double sum = 0, largest, everywhere;
+	uint32_t stage = 0;
+
+	for (uint32_t i = 0; i < IOSPAN_STAGES_MAX; i++) {
+		sum += (double)stages[i];
+		if (stages[i] > stages[stage])
+			stage = i;
+	}
+	if (!stages[stage])
+		return verdict;
+	largest = (double)stages[stage];
+	verdict.stage = iospan_model_stage(model, stage);
+	verdict.share = largest / sum;
+	verdict.gain = sum > largest ? sum / (sum - largest) : INFINITY;
+
+	/* Culprits and devices are counted over all calls, and so are judged against all. */
+	everywhere = fmax(largest, (double)all->stages[stage]);
+	find_culprit(&verdict, totals, everywhere);
+	if (verdict.stage->at_device)
+		verdict.device = find_device(totals, stage, everywhere);
+	return verdict;
+}
