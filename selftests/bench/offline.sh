@@ -10,14 +10,14 @@ recording() {
 	[ -e "$results/$name" ] ||
 		selftests/vm/run --no-build -k "$kernel" -m 6G -t 3600 -r "$results" -- \
 			". selftests/bench/tracers.sh; . selftests/bench/measures.sh
-			 capture $tracer $1 && cp \$RECORDING /results/$name" >&2
+			 capture $tracer $1 && cp \$RECORDING /results/$name" >&2 || return
 	echo "$results/$name"
 }
 
 file_size() {
 	local file kept
 
-	file=$(recording "$1")
+	file=$(recording "$1") || return
 	kept=$(PATH=$build:$PATH kept_count "$file")
 	echo $(($(stat -c %s "$file") / 1024)) $((kept < $1 ? $1 - kept : 0))
 }
@@ -26,7 +26,7 @@ file_size() {
 read_once() {
 	local reader=(trace-cmd report) file
 
-	file=$(recording "$2")
+	file=$(recording "$2") || return
 	[ "$tracer" != record ] || reader=("$build/iospan" "${@:3}")
 	/usr/bin/time -f "$1" -o "$results/time" "${reader[@]}" "$file" > /dev/null
 }
@@ -35,13 +35,12 @@ read_once() {
 reading() {
 	local TIMEFORMAT='%3U %3S'
 
-	recording "$1" > /dev/null
+	read_once '' "$@" || return
 	for _ in 1 2 3; do
 		{ time read_once '' "$@"; } 2>&1
 	done | awk '{ print ($1 + $2) * 1000, 0 }' | sort -n | sed -n 1p
 }
 
 peak_memory() {
-	read_once '%M 0' "$@"
-	cat "$results/time"
+	read_once '%M 0' "$@" && cat "$results/time"
 }
