@@ -16,21 +16,151 @@ endif
 say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n' '$1' '$2';) mkdir -p $(@D);
 find = $(sort $(if $(wildcard $1),$(shell find $1 -name '$2')))
 
-include mk/user.mk
-include mk/module.mk
-include mk/test.mk
+# libiospan, the CLI and the examples
+
+PKG_CONFIG ?= pkg-config
+CFLAGS	?= -O2 -g
+
+SONAME	:= libiospan.so.1
+LIB_PKGS := libnl-genl-3.0 libmnl libkmod libzstd libtraceevent libtracefs
+CTL_PKGS := smartcols json-c ncursesw libmicrohttpd libtraceevent libtracefs
+
+LIB_SRCS := $(call find,lib,*.c)
+CTL_SRCS := $(call find,ctl,*.c)
+EXAMPLE_SRCS := $(wildcard examples/*.c)
+
+LIB_OBJS := $(LIB_SRCS:%.c=$(B)/obj/%.o)
+CTL_OBJS := $(CTL_SRCS:%.c=$(B)/obj/%.o)
+EXAMPLES := $(EXAMPLE_SRCS:%.c=$(B)/%)
+LIBRARY	:= $(if $(LIB_SRCS),$(B)/libiospan.so)
+
+# Asked on first use, since "make test" may have yet to install the packages.
+PKG_CFLAGS = $(eval PKG_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%, \
+	$(shell $(PKG_CONFIG) --cflags $(LIB_PKGS) $(CTL_PKGS)))))$(PKG_CFLAGS)
+LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PKGS)) -lm
+CTL_LIBS = $(shell $(PKG_CONFIG) --libs $(CTL_PKGS)) -lm
+
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wstrict-prototypes
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOSPAN_VERSION='"$(VERSION)"' \
+	-Ilib -Ikmod/uapi $(PKG_CFLAGS) $(WARNINGS)
+COMPILE	= $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LINK	= $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+
+user: $(LIBRARY) $(if $(CTL_SRCS),$(B)/iospan) $(EXAMPLES)
+
+$(B)/obj/lib/%.o: lib/%.c
+	$(Q)$(call say,CC,$<) $(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
+
+$(B)/obj/%.o: %.c
+	$(Q)$(call say,CC,$<) $(COMPILE) -Ictl -c -o $@ $<
+
+# A file that a source embeds with .incbin lies beside it; the compiler does not list it.
+$(foreach src,$(if $(CTL_SRCS),$(shell grep -l incbin $(CTL_SRCS))),$(eval \
+	$(src:%.c=$(B)/obj/%.o): $(filter %.html %.css %.js,$(call find,$(dir $(src)),*.*))))
+
+$(B)/$(SONAME): $(LIB_OBJS) lib/libiospan.map
+	$(Q)$(call say,LD,$@) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs \
+		-Wl,--version-script,lib/libiospan.map -o $@ $(LIB_OBJS) $(LIB_LIBS)
+
+$(B)/libiospan.so: $(B)/$(SONAME)
+	$(Q)ln -sf $(SONAME) $@
+
+$(B)/iospan: $(CTL_OBJS) $(LIBRARY)
+	$(Q)$(call say,LD,$@) $(LINK) -Wl,-rpath,'$$ORIGIN' -o $@ $^ $(CTL_LIBS)
+
+$(EXAMPLES): $(B)/%: $(B)/obj/%.o $(LIBRARY)
+	$(Q)$(call say,LD,$@) $(LINK) -Wl,-rpath,'$$ORIGIN/..' -o $@ $^
+
+-include $(call find,$(B)/obj,*.d)
+
+include kmod/module.mk
+include selftests/targets.mk
 
 all: user $(if $(wildcard $(or $(KDIR),$(RUNNING_KDIR))/Makefile),modules)
+
+# Installing
+
+prefix	?= /usr/local
+bindir	?= $(prefix)/bin
+libdir	?= $(prefix)/lib
+includedir ?= $(prefix)/include
+datadir	?= $(prefix)/share
+mandir	?= $(datadir)/man
+docdir	?= $(datadir)/doc/iospan
+unitdir	?= $(prefix)/lib/systemd/system
+
+MAN_PAGES := $(patsubst Documentation/%.rst,$(B)/%,$(wildcard Documentation/man/*.[1-8].rst))
+TEMPLATES := $(patsubst %.in,$(B)/install/%,lib/libiospan.pc.in $(wildcard ctl/systemd/*.in))
+MANUAL	:= $(wildcard README.md Documentation/*.rst)
+
+$(MAN_PAGES): $(B)/%: Documentation/%.rst $(MANUAL)
+	$(Q)$(call say,MAN,$@) rst2man --halt=warning $< $@
+
+$(TEMPLATES): $(B)/install/%: %.in FORCE
+	$(Q)mkdir -p $(@D) && sed $(foreach name,VERSION prefix bindir libdir includedir, \
+		-e 's|@$(name)@|$($(name))|') $< > $@
+
+# Unlike $(B)/iospan, it does not look for the library beside itself.
+$(B)/install/iospan: $(CTL_OBJS) $(LIBRARY)
+	$(Q)$(call say,LD,$@) $(LINK) -o $@ $^ $(CTL_LIBS)
+
+# SOURCE:DESTINATION
+PROGRAM_FILES = $(B)/install/iospan:$(bindir)/iospan $(B)/$(SONAME):$(libdir)/libiospan.so.1.0.0
+DATA_FILES = lib/iospan.h:$(includedir)/iospan.h \
+	kmod/uapi/linux/iospan.h:$(includedir)/linux/iospan.h \
+	Documentation/netlink/specs/iospan.yaml:$(datadir)/iospan/iospan.yaml \
+	ctl/iospan.bash:$(datadir)/bash-completion/completions/iospan \
+	$(foreach f,$(filter %.pc,$(TEMPLATES)),$f:$(libdir)/pkgconfig/$(notdir $f)) \
+	$(foreach f,$(filter %.service,$(TEMPLATES)),$f:$(unitdir)/$(notdir $f)) \
+	$(foreach f,$(call find,ctl,*rules.y*ml),$f:$(datadir)/iospan/$(notdir $f)) \
+	$(foreach f,$(MAN_PAGES),$f:$(mandir)/man$(subst .,,$(suffix $f))/$(notdir $f)) \
+	$(foreach f,$(MANUAL),$f:$(docdir)/$(notdir $f))
+LINK_FILES = libiospan.so.1.0.0:$(libdir)/$(SONAME) $(SONAME):$(libdir)/libiospan.so
+
+from	= $(firstword $(subst :, ,$1))
+to	= '$(DESTDIR)$(lastword $(subst :, ,$1))'
+each	= set -e; $(foreach f,$2,$1 $(call from,$f) $(call to,$f);)
+
+install: $(foreach f,$(PROGRAM_FILES) $(DATA_FILES),$(call from,$f))
+	$(Q)$(call each,install -D -m 755,$(PROGRAM_FILES))
+	$(Q)$(call each,install -D -m 644,$(DATA_FILES))
+	$(Q)$(call each,ln -sf,$(LINK_FILES))
+	$(Q)[ -n '$(DESTDIR)' ] || [ $$(id -u) != 0 ] || ldconfig
+
+uninstall:
+	$(Q)rm -f $(foreach f,$(PROGRAM_FILES) $(DATA_FILES) $(LINK_FILES),$(call to,$f))
+	$(Q)rm -df $(call to,$(datadir)/iospan) $(call to,$(docdir))
+
+TARBALL	:= $(B)/iospan-$(VERSION).tar.gz
+
+dist:
+	$(Q)mkdir -p $(B) && git archive --prefix=iospan-$(VERSION)/ -o $(TARBALL) HEAD
+	@echo $(TARBALL)
+
+deb: dist
+	$(Q)selftests/vm/prepare build deb
+	$(Q)rm -rf $(B)/deb && mkdir $(B)/deb && tar -xf $(TARBALL) -C $(B)/deb
+	$(Q)cd $(B)/deb/iospan-$(VERSION) && MAKEFLAGS= dpkg-buildpackage --no-sign
 
 clean:
 	rm -rf $(B)
 
-help:
-	@echo 'make                   library, CLI, and the module if there are kernel headers'
-	@echo 'make modules           $(B)/iospan.ko'
-	@echo 'make vm [CMD=...]      a guest with iospan installed'
-	@echo 'make test-host         the tests that need no guest'
-	@echo
-	@echo 'KERNEL=6.1|6.12 picks a Debian kernel, KDIR=DIR your own build.'
+define HELP
+make                    the library, the CLI, and the module if there are kernel headers
+make modules            $(B)/iospan.ko;  modules_install installs it
+make install            all but the module, under DESTDIR and prefix;  uninstall undoes it
+make dist | deb         a tarball, or Debian packages, of the last commit
+make demo               explain a real stall, in a guest
+make vm [CMD=...]       a guest with iospan installed
+make test [TESTS=...]   the tests;  also test-host, test-debug and test-release
+make install-selftests  the kselftest collection, into INSTALL_PATH
+make bench [ROWS=...]   overhead beside the peers
+make lint               style and static checks
 
-.PHONY: all clean help
+KERNEL=6.1|6.12|7|arm64|debug picks a kernel, and KDIR=DIR your own build.
+endef
+
+help:
+	@: $(info $(HELP))
+
+.PHONY: all user install uninstall dist deb clean help FORCE

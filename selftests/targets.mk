@@ -33,6 +33,9 @@ selftests: user | $(KSELFTEST)
 	$(Q)rsync -a $(wildcard Documentation/netlink/specs/iospan.yaml $(B)/examples) \
 		selftests/settings $(SUITE)/iospan/
 
+install-selftests: selftests
+	$(Q)rsync -a $(SUITE)/ '$(or $(INSTALL_PATH),$(DESTDIR)$(prefix)/libexec/iospan/kselftests)' --mkpath
+
 GUEST_TESTS := $(notdir $(wildcard selftests/*.sh) $(basename $(wildcard selftests/*.c)))
 KERNELS	= $(or $(abspath $(KDIR)),$(KERNEL),6.1 6.12)
 
@@ -72,6 +75,21 @@ test-debug:
 	$(Q)$(MAKE) -s guests KERNEL=debug KDIR=
 	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) $(call guest_jobs,$(STRESS_TESTS) $(GUEST_TESTS))
 
+test-release:
+	$(Q)$(call prepare,test deb)
+	+$(Q)$(REMAKE) $(KSELFTEST)
+	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) \
+		$(addprefix host:,$(call chosen,$(wildcard selftests/release/*.sh)))
+
+demo:
+	$(Q)$(call prepare)
+	$(Q)B=$(B) selftests/vm/run -k $(lastword $(KERNELS)) -- selftests/vm/demo
+
+lint:
+	$(Q)$(call prepare,test lint)
+	+$(Q)$(REMAKE) $(KSELFTEST)
+	$(Q)B=$(B) selftests/vm/lint '$(CHECKS)' $(SOURCE_FLAGS) -Ictl
+
 BENCH_PROGRAMS := $(patsubst selftests/%.c,$(B)/%,$(wildcard selftests/bench/*.c))
 
 $(BENCH_PROGRAMS): $(B)/%: $(B)/obj/selftests/%.o $(LIBRARY)
@@ -89,4 +107,5 @@ vm:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
-.PHONY: selftests host-programs guests test test-host test-debug bench vm
+.PHONY: selftests host-programs guests test test-host test-debug test-release
+.PHONY: install-selftests demo lint bench vm

@@ -36,9 +36,12 @@ module-tree:
 modules: module-tree
 	$(Q)cp $$(find $(MODULE_DIR) -name iospan.ko) $(B)/iospan.ko
 
+modules_install: module-tree
+	+$(Q)$(KBUILD) M=$(abspath $(MODULE_DIR)) INSTALL_MOD_PATH='$(DESTDIR)' modules_install
+
 # For selftests/vm/run: spares each boot the seconds that kbuild takes to do nothing.
 $(B)/guest/%/iospan.ko: $(MODULE_SRCS) $(B)/guest/%/kernel.stamp
 	$(Q)$(MAKE) module-tree
 	$(Q)cp $$(find $(MODULE_DIR) -name iospan.ko) $@
 
-.PHONY: module-tree modules
+.PHONY: module-tree modules modules_install
