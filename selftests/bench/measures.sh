@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 #
 # In the guest: the commands of rows.sh.  $tracer is what is being measured.
 
@@ -141,6 +141,12 @@ full_tables() {
 
 # thousands COMMAND...: of instructions.
 thousands() { steady 1000 "$@"; }
+
+asking() {
+	full_tables
+	workload -n 20 query | awk '{ print $1 / 1000 }'
+	detach
+}
 
 querying() {
 	full_tables

@@ -31,6 +31,8 @@ row f-getppid	filtered -		120	'getppid, filtered session' workload getppid
 row f-null	filtered -		220	'/dev/null, filtered session' workload null
 row f-pipe	filtered -		900	'pipe, filtered session' workload -n 2000 pipe
 row counters	counters perf-event	1/4	'counters on'		counting
+row span	iospan	perf-event@counters -	'a span opened and closed' workload -n 2000 span
+row span-off	loaded	-		-	'a span, with no session' workload span
 
 section growth added 'Instructions added as files and threads multiply'
 row files-10	iospan	ext4slower	1/2	'10 dirty files'	dirty_files 10
@@ -49,6 +51,7 @@ row record-raw	record@record trace-cmd	1/1	'iospan record'		keeping
 row trace	trace	ext4slower-all	1/1	'iospan trace --json'	keeping
 
 section queries absolute 'Thousands of instructions, with full tables'
+row totals	iospan	-		-	'iospan_totals_get()'	asking
 row stat	iospan	-		-	'iospan stat --json'	querying stat --json
 row stat-file	iospan	-		-	'iospan stat --by file --json' querying stat --by file --json
 row scrape	iospan	-		-	'a Prometheus scrape'	scraping

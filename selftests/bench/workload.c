@@ -6,6 +6,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <iospan.h>
 #include <limits.h>
 #include <liburing.h>
 #include <linux/perf_event.h>
@@ -29,6 +30,7 @@ struct writer {
 	unsigned int seed;
 	struct io_uring ring;
 	int to_echo, from_echo;
+	struct iospan *io;
 };
 
 struct operation {
@@ -146,6 +148,30 @@ static void round_trip(struct writer *w)
 	must(read(w->from_echo, buffer, 1), "read");
 }
 
+static void span(struct writer *w)
+{
+	uint64_t id;
+
+	iospan_span_open(&id, "bench", NULL);
+	iospan_span_close(id);
+}
+
+static void setup_query(struct writer *w)
+{
+	w->io = iospan_new();
+	if (!w->io)
+		errx(1, "out of memory");
+}
+
+static void query(struct writer *w)
+{
+	struct iospan_totals *totals;
+
+	if (iospan_totals_get(w->io, 1 << IOSPAN_KEY_ALL, &totals))
+		errx(1, "%s", iospan_error(w->io));
+	iospan_totals_free(totals);
+}
+
 static const struct operation operations[] = {
 	{ "overwrite",	1, 0,			NULL,		overwrite },
 	{ "scatter",	1, 0,			NULL,		scatter },
@@ -157,6 +183,8 @@ static const struct operation operations[] = {
 	{ "getppid",	0, 0,			NULL,		parent },
 	{ "null",	0, 0,			setup_null,	append },
 	{ "pipe",	0, 0,			setup_echo,	round_trip },
+	{ "span",	0, 0,			NULL,		span },
+	{ "query",	0, 0,			setup_query,	query },
 	{}
 };
 
