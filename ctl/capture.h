@@ -14,7 +14,10 @@ struct capture {
 	struct session session;
 	const struct options *options;
 	struct child child;		/* its pid is 0 if there is no command */
-	uint64_t retained_before;	/* by a session that was there before us */
+	/* Counted by a session that was there before us. */
+	uint64_t calls_before;
+	uint64_t retained_before;
+	uint64_t unseen_before;
 };
 
 struct capture_consumer {

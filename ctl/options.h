@@ -48,6 +48,7 @@ struct command;
 
 /* Handles --help and usage errors itself.  Returns the operands. */
 char **options_parse(const struct command *command, int argc, char **argv, struct options *options);
+void options_help(const struct command *command);
 /* Whether any filter was given. */
 bool options_filter(const struct options *options);
 /* The settings, with paths, cgroups and devices resolved on this machine.  Dies if one is wrong. */

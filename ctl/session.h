@@ -14,6 +14,8 @@ enum session_use {
 	SESSION_TOTALS,
 	/* A temporary one, which retains everything unless --slower is given. */
 	SESSION_OWN,
+	/* The same for a command of ours, whose descendants cannot be reading our output. */
+	SESSION_COMMAND,
 };
 
 struct session {

@@ -9,6 +9,8 @@
 #include "source.h"
 #include "util/text.h"
 
+#define SLOWEST_FRACTION	0.01
+
 struct view {
 	FILE *file;
 	const struct iospan_model *model;
@@ -30,10 +32,21 @@ void render_verdict(const struct view *view, const struct iospan_totals *totals)
 void render_stage_tree(const struct view *view, const struct iospan_totals *totals);
 /* Time to durable, and what is at risk.  Returns false if there was nothing to say. */
 bool render_durability(const struct view *view, const struct iospan_totals *totals);
-/* All four, in that order. */
+/* Its two halves.  The second also says what is not counted. */
+bool render_time_to_durable(const struct view *view, const struct iospan_totals *totals);
+bool render_risk(const struct view *view, const struct iospan_totals *totals);
+/* Headline, verdict and stage tree. */
+void render_calls(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
+/* The same, and then durability. */
 void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
 /* A line for each loss that is not zero. */
 void render_losses(const struct view *view, const struct iospan_loss *const *losses, size_t n);
+
+/* A paragraph, wrapped on a terminal.  Escape users' text first. */
+void render_paragraph(const struct view *view, const char *colour, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* "backup[990] in /batch, which held the lock (inferred)" */
+struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link);
 
 /* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */
 void render_request_title(const struct view *view, const struct iospan_request *request);

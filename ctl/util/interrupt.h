@@ -12,8 +12,12 @@
 
 uint64_t now_ns(void);
 
-/* From now on such a signal is only noted.  Otherwise it kills, and unfinished output goes. */
+/* A reader that closes our pipe has had enough: we exit quietly, with this status. */
+extern int closed_pipe_status;
+
+/* From now on such a signal is only noted. */
 void interrupt_catch(void);
+/* From now on it kills, and unpublished output is removed.  A command starts so. */
 void interrupt_release(void);
 /* The signal that came, or 0. */
 int interrupted(void);

@@ -13,6 +13,7 @@ struct output {
 	const char *name;	/* for messages */
 	char *target;		/* NULL if the file is written in place */
 	char *temporary;
+	struct output *next;	/* among the unpublished */
 };
 
 /* "-" is standard output, and NULL is "fallback". */
@@ -23,5 +24,8 @@ void output_publish(struct output *output);
 void output_flush(struct output *output);
 /* Publish, close and free. */
 void output_commit(struct output *output);
+
+/* Remove every file that is not yet published.  Safe in a signal handler. */
+void output_abandon_all(void);
 
 #endif /* CTL_OUTPUT_H */

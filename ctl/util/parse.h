@@ -14,7 +14,7 @@ const char *parse_size(const char *text, void *target);		/* uint64_t; K is 1024 
 
 /* Set a bit for each name in a list such as "write,fsync".  The names end at NULL. */
 const char *parse_names(const char *text, const char *(*name)(unsigned int), uint32_t *bits);
-/* The trace id and parent span of a W3C traceparent header. */
-const char *parse_traceparent(const char *text, uint8_t trace_id[16], uint64_t *span_id);
+/* Just one of them. */
+const char *parse_choice(const char *text, const char *(*name)(unsigned int), unsigned int *index);
 
 #endif /* CTL_PARSE_H */

@@ -10,13 +10,14 @@
 #include <stdio.h>
 
 struct text {
-	char s[128];
+	char s[168];	/* the widest bar, indented */
 };
 
 struct long_text {
 	char s[4 * 4096 + 4];
 };
 
+struct text text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct text text_time(uint64_t ns);			/* "41 ms", "9.31 s" */
 struct text text_estimate(struct iospan_estimate estimate);	/* "> 4 s" */
 struct text text_bytes(uint64_t bytes);			/* "4 KiB" */
@@ -35,6 +36,9 @@ struct long_text text_task(const struct iospan_task *task);
 const char *plural(uint64_t count);
 /* The length of the valid UTF-8 character at "string", or 0. */
 size_t utf8_length(const char *string);
+size_t utf8_decode(const char *string, uint32_t *character);
+/* Whether it can move the cursor, break a line or reorder the text around it. */
+bool is_control(uint32_t character);
 bool locale_is_utf8(void);
 
 /* How a stream may be decorated.  The strings are empty where there is no colour. */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Batches of records, put aside as cheaply as can be and read afterwards.  Dies on failure. */
+#ifndef CTL_SPOOL_H
+#define CTL_SPOOL_H
+
+#include <iospan.h>
+
+struct spool;
+
+struct spool *spool_new(void);
+/* An iospan_batch_fn. */
+int spool_add(const void *batch, size_t size, void *spool);
+/* Join all that was added, as often as wanted.  Nothing can be added afterwards. */
+void spool_walk(struct spool *spool, const struct iospan_handlers *handlers);
+void spool_free(struct spool *spool);
+
+#endif /* CTL_SPOOL_H */
