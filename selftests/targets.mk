@@ -6,6 +6,7 @@ KSELFTEST = $(B)/kselftest
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 
 UNIT_TESTS := $(patsubst selftests/%.c,$(B)/%,$(wildcard selftests/unit/*.c))
+FUZZERS := $(patsubst selftests/%.c,$(B)/%,$(wildcard selftests/fuzz/*.c))
 HOST_TESTS := $(wildcard selftests/host/*.sh)
 
 # The kernel's own test headers, runner and tools.
@@ -16,8 +17,23 @@ $(KSELFTEST):
 $(B)/obj/asan/%.o: %.c | $(KSELFTEST)
 	$(Q)$(call say,CC,$< (asan)) $(COMPILE) $(SANITIZE) -Ictl -isystem $(KSELFTEST) -c -o $@ $<
 
-$(UNIT_TESTS): $(B)/%: $(B)/obj/asan/selftests/%.o $(LIB_SRCS:%.c=$(B)/obj/asan/%.o)
+$(B)/obj/fuzz/%.o: %.c
+	$(Q)$(call say,CC,$< (fuzz)) $(COMPILE) $(SANITIZE) -fsanitize=fuzzer-no-link -Ictl -c -o $@ $<
+
+# All but the commands, in an archive, so that a test links what it uses.
+PARTS := $(LIB_SRCS) $(filter-out ctl/main.c ctl/commands/%,$(CTL_SRCS))
+
+$(B)/obj/asan/parts.a: $(PARTS:%.c=$(B)/obj/asan/%.o)
+$(B)/obj/fuzz/parts.a: $(PARTS:%.c=$(B)/obj/fuzz/%.o)
+$(B)/obj/%/parts.a:
+	$(Q)$(call say,AR,$@) rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS): $(B)/%: $(B)/obj/asan/selftests/%.o $(B)/obj/asan/parts.a
 	$(Q)$(call say,LD,$@) $(LINK) $(SANITIZE) -o $@ $^ $(LIB_LIBS) $(CTL_LIBS)
+
+$(FUZZERS): override CC := clang
+$(FUZZERS): $(B)/%: $(B)/obj/fuzz/selftests/%.o $(B)/obj/fuzz/parts.a
+	$(Q)$(call say,LD,$@) $(LINK) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS) $(CTL_LIBS)
 
 # The collection, laid out as the kernel's "make kselftest-install" would.
 SUITE = $(abspath $(B))/selftests
@@ -50,7 +66,7 @@ prepare = selftests/vm/prepare build guest $1 $(filter debug arm64,$(KERNEL))
 REMAKE	= $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 RUN_JOBS = B=$(B) selftests/vm/test
 
-host-programs: user $(call chosen,$(UNIT_TESTS)) | $(KSELFTEST)
+host-programs: user $(call chosen,$(UNIT_TESTS)) $(if $(call chosen,fuzz),$(FUZZERS)) | $(KSELFTEST)
 
 guests:
 	$(Q)for kernel in $(KERNELS); do \
