@@ -32,8 +32,9 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 	size_t typed = strnlen(suggestion->typed, WORD_MAX), length = strnlen(name, WORD_MAX);
 	unsigned int edits = distance(suggestion->typed, typed, name, length);
 
+	/* An abbreviation counts as one slip. */
 	if (typed > 2 && !strncmp(suggestion->typed, name, typed))
-		edits = MIN(edits, 2);
+		edits = MIN(edits, 1);
 	if (edits <= (typed > 3 ? 2 : 1) && (!suggestion->best || edits < suggestion->distance)) {
 		suggestion->best = name;
 		suggestion->distance = edits;

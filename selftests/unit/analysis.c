@@ -2,7 +2,7 @@
 /* Totals, percentiles, intervals and the verdict, against sums worked out the slow way. */
 #include <math.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "wire.h"
 
 FIXTURE(analysis) {

@@ -2,7 +2,7 @@
 /* The decoder, and the joiner of a write's two records. */
 #include <errno.h>
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "wire.h"
 
 #define MANY	40000

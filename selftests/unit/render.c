@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is printed of a known request.  json-c is the outside reader of our JSON. */
 #include <inttypes.h>
+/* Its name for a type is ours for a function. */
+#define json_bool json_c_bool
 #include <json_object.h>
 #include <json_pointer.h>
 #include <json_tokener.h>
+#undef json_bool
 
 #include "render/jsonl.h"
 #include "render/render.h"
 #include "spool.h"
 
-#include "kselftest_harness.h"
+#include "harness.h"
 #include "wire.h"
 
 FIXTURE(render) {

@@ -7,7 +7,7 @@
 #include "util/suggest.h"
 #include "util/text.h"
 
-#include "kselftest_harness.h"
+#include "harness.h"
 
 TEST(times)
 {
@@ -23,11 +23,14 @@ TEST(times)
 	uint64_t ns;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
-		EXPECT_EQ(NULL, parse_time(good[i].text, &ns)) TH_LOG("%s", good[i].text);
+		EXPECT_EQ(NULL, parse_time(good[i].text, &ns))
+			TH_LOG("%s", good[i].text);
 		EXPECT_EQ(good[i].ns, ns);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		EXPECT_NE(NULL, parse_time(bad[i], &ns)) TH_LOG("%s", bad[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_NE(NULL, parse_time(bad[i], &ns))
+			TH_LOG("%s", bad[i]);
+	}
 	EXPECT_EQ(NULL, parse_seconds("2", &ns));
 	EXPECT_EQ(2000000000, ns);
 }
@@ -89,7 +92,7 @@ TEST(names_are_tidied)
 	}
 }
 
-#define EXPECT_TEXT(wanted, text)	EXPECT_EQ(0, strcmp(wanted, (text).s)) TH_LOG("%s", (text).s)
+#define EXPECT_TEXT(wanted, text)	EXPECT_EQ(0, strcmp(wanted, (text).s))
 
 TEST(figures)
 {
