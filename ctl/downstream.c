@@ -78,7 +78,7 @@ static void follow_outputs(struct pipeline *pipeline, uint32_t pid)
 		/* The link's own mode tells how the descriptor was opened. */
 		if (fd && fd != STDERR_FILENO &&
 		    !fstatat(dirfd(fds), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) &&
-		    link.st_mode & S_IWUSR && !fstatat(dirfd(fds), entry->d_name, &file, 0))
+		    link.st_mode & 0200 && !fstatat(dirfd(fds), entry->d_name, &file, 0))
 			follow(pipeline, &file, fd == STDOUT_FILENO ? PATIENCE : 0);
 	}
 	closedir(fds);

@@ -26,8 +26,8 @@ struct spool {
 	uint64_t blocks;
 	ZSTD_CCtx *compressor;
 	size_t used;
-	_Alignas(uint32_t) char block[BLOCK_BYTES];	/* the newest batches */
-	_Alignas(uint32_t) char unpacked[BLOCK_BYTES];
+	char block[BLOCK_BYTES];	/* the newest batches; aligned by what precedes it */
+	char unpacked[BLOCK_BYTES];
 	char packed[ZSTD_COMPRESSBOUND(BLOCK_BYTES)];
 };
 

@@ -120,10 +120,8 @@ static void drop(struct iospan_joiner *joiner, struct held *held)
 	free(held);
 }
 
-static void stop_waiting(struct iospan_joiner *joiner, struct held **link)
+static void stop_waiting(struct iospan_joiner *joiner, struct held **link, struct held *held)
 {
-	struct held *held = *link;
-
 	*link = held->next;
 	held->waiting = false;
 	joiner->waiting--;
@@ -139,7 +137,7 @@ static int release(struct iospan_joiner *joiner, bool all)
 		if (!held->waiting)
 			joiner->held_back--;
 		else if (all)
-			stop_waiting(joiner, find(joiner, held->id));
+			stop_waiting(joiner, find(joiner, held->id), held);
 		else
 			break;
 		result = give(joiner, held->call, held->call_size, held->durability,
@@ -244,11 +242,11 @@ static int take_durability(struct iospan_joiner *joiner, const void *record, siz
 			return -ENOMEM;
 		memcpy(held->durability, record, size);
 		held->durability_size = size;
-		stop_waiting(joiner, link);
+		stop_waiting(joiner, link, held);
 		joiner->held_back++;
 		return 0;
 	}
-	stop_waiting(joiner, link);
+	stop_waiting(joiner, link, held);
 	result = give(joiner, held->call, held->call_size, record, size);
 	drop(joiner, held);
 	return result ?: release(joiner, false);

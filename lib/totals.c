@@ -15,7 +15,9 @@ struct totals {
 
 struct iospan_totals *iospan_totals_new(void)
 {
-	return calloc(1, sizeof(struct totals));
+	struct totals *totals = calloc(1, sizeof(*totals));
+
+	return totals ? &totals->public : NULL;
 }
 
 void iospan_totals_free(struct iospan_totals *totals)

@@ -21,9 +21,9 @@ static const char *clocks_of(const struct iospan_stage *stage)
 
 static bool is_within(const struct iospan_stage *stage, const struct iospan_stage *top)
 {
-	while (top && stage && stage != top)
+	while (stage != top && stage->parent)
 		stage = stage->parent;
-	return stage;
+	return !top || stage == top;
 }
 
 static void print_tree(const struct view *view)
@@ -145,7 +145,7 @@ static void print_stages(const struct view *view, const struct iospan_stage *top
 		} else if (as_rst) {
 			print_rst(view->file, stage);
 		} else {
-			fputs(stage == top ? "" : "\n", view->file);
+			fputs(top && stage == top ? "" : "\n", view->file);
 			print_stage(view, stage);
 		}
 	}

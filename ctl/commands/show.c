@@ -77,7 +77,7 @@ static void show_json(FILE *file, const struct iospan_model *model, const struct
 
 static int show_main(struct options *options, char **operands)
 {
-	const char *file = operands[1] ? operands[0] : NULL, *id = operands[!!file];
+	const char *file = operands[1] ? operands[0] : NULL, *id = operands[1] ?: operands[0];
 	struct search search = { .slowest = !strcasecmp(id, "slowest") };
 	struct source *source;
 	struct output *output;

@@ -34,7 +34,7 @@ void jsonl_close(struct jsonl *jsonl)
 	free(jsonl);
 }
 
-json_inline void put_stage_name(struct jsonl *jsonl, const char *key, uint32_t stage)
+static __always_inline void put_stage_name(struct jsonl *jsonl, const char *key, uint32_t stage)
 {
 	struct json *json = &jsonl->json;
 	char *at = json_key(json, key);
@@ -45,26 +45,26 @@ json_inline void put_stage_name(struct jsonl *jsonl, const char *key, uint32_t s
 		json_quote(json, iospan_model_stage(jsonl->model, stage)->name);
 }
 
-json_inline void put_if_set(struct json *json, const char *key, uint64_t value)
+static __always_inline void put_if_set(struct json *json, const char *key, uint64_t value)
 {
 	if (value)
 		json_u64(json, key, value);
 }
 
-json_inline void put_if_known(struct json *json, const char *key, uint64_t value)
+static __always_inline void put_if_known(struct json *json, const char *key, uint64_t value)
 {
 	if (value != IOSPAN_UNKNOWN)
 		json_u64(json, key, value);
 }
 
 /* An I/O that was under way when the call began has times below zero. */
-json_inline void put_time(struct json *json, const char *key, uint64_t ns, uint64_t start_ns)
+static __always_inline void put_time(struct json *json, const char *key, uint64_t ns, uint64_t start_ns)
 {
 	if (ns)
 		json_s64(json, key, (int64_t)(ns - start_ns));
 }
 
-json_inline void put_flag(struct json *json, const char *key, bool set)
+static __always_inline void put_flag(struct json *json, const char *key, bool set)
 {
 	if (set)
 		json_bool(json, key, true);
@@ -100,7 +100,7 @@ void json_task_members(struct json *json, const struct iospan_task *task)
 	json_string(json, "cgroup", task->cgroup);
 }
 
-json_inline void put_task(struct json *json, const char *key, const struct iospan_task *task)
+static __always_inline void put_task(struct json *json, const char *key, const struct iospan_task *task)
 {
 	if (task && (task->pid || task->comm)) {
 		json_object(json, key);

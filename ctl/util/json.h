@@ -17,8 +17,6 @@
 #define JSON_BUFFER	65536
 #define JSON_SLACK	256	/* room for a key and a number */
 
-#define json_inline	static inline __attribute__((always_inline))
-
 struct json {
 	FILE *file;
 	char *at;
@@ -40,7 +38,7 @@ void json_raw(struct json *json, const char *key, const char *text, size_t size)
 void json_double(struct json *json, const char *key, double value);
 
 /* Returns where the value goes; the caller then sets json->at. */
-json_inline char *json_key(struct json *json, const char *key)
+static __always_inline char *json_key(struct json *json, const char *key)
 {
 	char *at;
 
@@ -58,7 +56,7 @@ json_inline char *json_key(struct json *json, const char *key)
 	return at;
 }
 
-json_inline void json_open(struct json *json, const char *key, char bracket)
+static __always_inline void json_open(struct json *json, const char *key, char bracket)
 {
 	char *at = json_key(json, key);
 
@@ -67,7 +65,7 @@ json_inline void json_open(struct json *json, const char *key, char bracket)
 	json->comma = false;
 }
 
-json_inline void json_close(struct json *json, char bracket)
+static __always_inline void json_close(struct json *json, char bracket)
 {
 	*json->at++ = bracket;
 	json->comma = true;
@@ -78,18 +76,18 @@ json_inline void json_close(struct json *json, char bracket)
 #define json_array(json, key)	json_open(json, key, '[')
 #define json_array_end(json)	json_close(json, ']')
 
-json_inline void json_newline(struct json *json)
+static __always_inline void json_newline(struct json *json)
 {
 	*json->at++ = '\n';
 	json->comma = false;
 }
 
-json_inline void json_u64(struct json *json, const char *key, uint64_t value)
+static __always_inline void json_u64(struct json *json, const char *key, uint64_t value)
 {
 	json->at = json_digits(json_key(json, key), value);
 }
 
-json_inline void json_s64(struct json *json, const char *key, int64_t value)
+static __always_inline void json_s64(struct json *json, const char *key, int64_t value)
 {
 	char *at = json_key(json, key);
 
@@ -97,13 +95,13 @@ json_inline void json_s64(struct json *json, const char *key, int64_t value)
 	json->at = json_digits(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-json_inline void json_bool(struct json *json, const char *key, bool value)
+static __always_inline void json_bool(struct json *json, const char *key, bool value)
 {
 	json->at = stpcpy(json_key(json, key), value ? "true" : "false");
 }
 
 /* Left out if NULL. */
-json_inline void json_string(struct json *json, const char *key, const char *string)
+static __always_inline void json_string(struct json *json, const char *key, const char *string)
 {
 	if (string) {
 		json->at = json_key(json, key);

@@ -68,8 +68,8 @@ static uint64_t scale_of(const char *text, const struct unit *units)
 static const char *parse_quantity(const char *text, const struct unit *units, uint64_t bare,
 				  const char *expected, uint64_t *target)
 {
-	uint64_t scale;
 	long double value;
+	uint64_t scale;
 	char *end;
 
 	text += strspn(text, SPACES);

@@ -166,7 +166,7 @@ static int draw(const struct iospan_request *request, void *view)
 	return 0;
 }
 
-#define EXPECT_SAYS(words)	EXPECT_NE(NULL, strstr(self->text, words)) TH_LOG("\n%s", self->text)
+#define EXPECT_SAYS(words)	EXPECT_STREQ(words, strstr(self->text, words) ? words : self->text)
 
 TEST_F(render, the_waterfall_names_who_took_part)
 {

@@ -13,7 +13,7 @@
 
 struct wire {
 	size_t size;
-	_Alignas(uint32_t) char bytes[IOSPAN_MESSAGE_MAX];
+	char bytes[IOSPAN_MESSAGE_MAX];
 };
 
 static inline struct nlattr *put(struct wire *wire, int type, const void *data, size_t size)
@@ -28,7 +28,7 @@ static inline struct nlattr *put(struct wire *wire, int type, const void *data, 
 }
 
 #define put_value(wire, type, value_type, ...)	\
-	put(wire, IOSPAN_A_##type, &(value_type){ __VA_ARGS__ }, sizeof(value_type))
+	put(wire, IOSPAN_A_##type, &(value_type) { __VA_ARGS__ }, sizeof(value_type))
 #define put_u32(wire, type, value)	put_value(wire, type, uint32_t, value)
 #define put_u64(wire, type, value)	put_value(wire, type, uint64_t, value)
 #define put_amount(wire, type, id, ns)	put_value(wire, type, struct iospan_amount, id, ns)
