@@ -9,15 +9,18 @@
 
 #include "attribute.h"
 #include "decode.h"
+#include "delta.h"
 #include "options.h"
 
 #define HELD_BACK_MAX	16384
 #define FIRST_BITS	10
+#define PACK_FROM	4096	/* waiting writes; fewer stay in the CPU's cache as they are */
 
 struct held {
 	TAILQ_ENTRY(held) queue;
 	struct held *next;		/* in its chain, while it waits */
 	uint64_t id;
+	struct delta_base *base;	/* if "call" is only its difference from this */
 	void *durability;
 	uint16_t durability_size;
 	uint16_t call_size;
@@ -36,6 +39,9 @@ struct iospan_joiner {
 	size_t waiting;
 	size_t held_back;
 	uint64_t missed;
+
+	struct delta_bases bases;
+	uint32_t scratch[DELTA_RECORD_MAX / sizeof(uint32_t)];
 };
 
 struct iospan_joiner *iospan_joiner_new(const struct iospan_handlers *handlers)
@@ -113,9 +119,19 @@ static int give(struct iospan_joiner *joiner, const void *call, size_t call_size
 	return joiner->handlers.request(request, joiner->handlers.arg);
 }
 
+static int give_held(struct iospan_joiner *joiner, const struct held *held,
+		     const void *durability, size_t size)
+{
+	if (!held->base)
+		return give(joiner, held->call, held->call_size, durability, size);
+	return give(joiner, joiner->scratch, delta_unpack(held->base, held->call, joiner->scratch),
+		    durability, size);
+}
+
 static void drop(struct iospan_joiner *joiner, struct held *held)
 {
 	TAILQ_REMOVE(&joiner->queue, held, queue);
+	delta_base_put(held->base);
 	free(held->durability);
 	free(held);
 }
@@ -140,8 +156,7 @@ static int release(struct iospan_joiner *joiner, bool all)
 			stop_waiting(joiner, find(joiner, held->id), held);
 		else
 			break;
-		result = give(joiner, held->call, held->call_size, held->durability,
-			      held->durability_size);
+		result = give_held(joiner, held, held->durability, held->durability_size);
 		next = TAILQ_NEXT(held, queue);
 		drop(joiner, held);
 	}
@@ -157,11 +172,22 @@ static bool holds_back(const struct iospan_joiner *joiner, const struct held *pl
 
 static struct held *hold(struct iospan_joiner *joiner, const void *call, size_t size)
 {
-	struct held *held = malloc(sizeof(*held) + size);
+	struct delta_base *base = NULL;
+	struct held *held;
+	size_t packed;
 
-	if (!held)
+	if (joiner->waiting >= PACK_FROM)
+		base = delta_pack(&joiner->bases, call, size, joiner->scratch, &packed);
+	if (base) {
+		call = joiner->scratch;
+		size = packed;
+	}
+	held = malloc(sizeof(*held) + size);
+	if (!held) {
+		delta_base_put(base);
 		return NULL;
-	*held = (struct held){ .call_size = size };
+	}
+	*held = (struct held){ .base = base, .call_size = size };
 	memcpy(held->call, call, size);
 	TAILQ_INSERT_TAIL(&joiner->queue, held, queue);
 	return held;
@@ -247,7 +273,7 @@ static int take_durability(struct iospan_joiner *joiner, const void *record, siz
 		return 0;
 	}
 	stop_waiting(joiner, link, held);
-	result = give(joiner, held->call, held->call_size, record, size);
+	result = give_held(joiner, held, record, size);
 	drop(joiner, held);
 	return result ?: release(joiner, false);
 }
@@ -299,6 +325,7 @@ void iospan_joiner_free(struct iospan_joiner *joiner)
 		next = TAILQ_NEXT(held, queue);
 		drop(joiner, held);
 	}
+	delta_bases_release(&joiner->bases);
 	iospan_decoder_free(joiner->decoder);
 	free(joiner->chains);
 	free(joiner);

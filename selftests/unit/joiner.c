@@ -148,6 +148,40 @@ TEST_F(joiner, keeps_the_order_of_return)
 		ASSERT_EQ(i, order[i]);
 }
 
+static const char *path_of(uint64_t id)
+{
+	static char path[1200];
+	size_t length = id % 97 ? 200 + id % 3 * 4 : 1100;
+
+	/* Runs of like paths, a few sizes of them, and now and then one that is all its own. */
+	memset(path, 'a' + id / 500 % 26, length);
+	sprintf(path + length, "%08x", (uint32_t)(id * 2654435761));
+	return path;
+}
+
+static int check_path(const struct iospan_request *request, void *count)
+{
+	++*(size_t *)count;
+	return !!strcmp(request->path, path_of(request->id));
+}
+
+TEST_F(joiner, a_long_backlog_comes_back_unchanged)
+{
+	const struct iospan_handlers handlers = { sizeof(handlers), 0, check_path, NULL, &self->n };
+
+	self->joiner = iospan_joiner_new(&handlers);
+	for (uint64_t id = 0; id < MANY; id++) {
+		put_call(&wire, id, path_of(id), IOSPAN_CALL_FOLLOWED);
+		ASSERT_EQ(0, feed(self));
+	}
+	for (uint64_t id = 0; id < MANY; id += 2) {
+		put_durability(&wire, id);
+		ASSERT_EQ(0, feed(self));
+	}
+	ASSERT_EQ(0, iospan_joiner_finish(self->joiner));
+	EXPECT_EQ(MANY, self->n);
+}
+
 TEST_F(joiner, skips_what_it_does_not_know)
 {
 	struct nlattr *call;
