@@ -17,7 +17,6 @@ typedef void (*mark_fn)(const struct mark *mark, void *arg);
 
 struct source {
 	const struct iospan_model *model;
-	bool once;			/* it can be walked only once, as a pipe can */
 
 	/* Walk from the start.  Returns what a handler stopped with, or 0. */
 	int (*walk)(struct source *source, const struct iospan_handlers *handlers);

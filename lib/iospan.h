@@ -327,6 +327,13 @@ struct iospan_handlers {
 	iospan_request_fn request;
 	iospan_span_fn span;		/* either may be NULL */
 	void *arg;
+	/*
+	 * Optional, to hold fewer writes: sees each call as it comes, and says whether
+	 * "request" is to have it.  The DURABILITY records of the others go to "fate",
+	 * as requests with only an id, a durability clock and its I/Os.
+	 */
+	bool (*select)(const struct iospan_request *call, void *arg);
+	iospan_request_fn fate;
 };
 
 struct iospan_joiner;
@@ -404,6 +411,9 @@ struct iospan_tally;
 struct iospan_tally *iospan_tally_new(uint32_t keys);
 /* An iospan_request_fn. */
 int iospan_tally_add(const struct iospan_request *request, void *tally);
+/* The durability clock of so many bytes, whose request was added without one. */
+void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durability *durability,
+			   uint64_t bytes);
 struct iospan_totals *iospan_tally_totals(const struct iospan_tally *tally);
 void iospan_tally_free(struct iospan_tally *tally);
 
@@ -477,6 +487,144 @@ void iospan_span_attach(uint64_t span);
 /* -EINVAL unless "text" is a W3C traceparent header. */
 int iospan_traceparent_parse(const char *text, uint8_t trace_id[IOSPAN_TRACE_ID_SIZE],
 			     uint64_t *parent_id);
+
+enum iospan_outcome {
+	IOSPAN_SAME,
+	IOSPAN_SLOWER,
+	IOSPAN_FASTER,
+};
+
+/* One stage's mean time a call, in two runs. */
+struct iospan_change {
+	const struct iospan_stage *stage;
+	double before_ns;
+	double after_ns;
+	double noise_ns;		/* what chance and the machine's speed could explain */
+	bool clear;			/* the change is more than noise */
+};
+
+struct iospan_comparison {
+	uint32_t outcome;			/* enum iospan_outcome */
+	const struct iospan_stage *stage;	/* that explains it; NULL if the same */
+	bool in_tail;				/* p99 changed, and the mean did not */
+	double before_ns;			/* the mean call */
+	double after_ns;
+	double drift;				/* how much longer the typical stage took */
+	size_t n_stages;			/* the largest change first */
+	struct iospan_change stages[2 * IOSPAN_STAGES_MAX];
+};
+
+/* Stages are matched by name.  A "tolerance" of 0.5 lets one mean be 1.5 times the other. */
+void iospan_compare(const struct iospan_model *before_model, const struct iospan_totals *before,
+		    const struct iospan_model *after_model, const struct iospan_totals *after,
+		    double tolerance, struct iospan_comparison *comparison);
+
+/*
+ * Writing a recording of a connection's session, whose iospan_error() explains a
+ * failure.  Call these in this order; all but new, begin and end are optional.
+ */
+
+struct iospan_recorder;
+
+/* Records and events that would take the file past "max_bytes" are left out; 0 is no limit. */
+struct iospan_recorder *iospan_recorder_new(struct iospan *io, uint64_t max_bytes);
+/* Gather a tracepoint from now on: "system:event", "system:*" or "event". */
+int iospan_recorder_trace(struct iospan_recorder *recorder, const char *event);
+int iospan_recorder_fact(struct iospan_recorder *recorder, const char *name, const char *value);
+/* The descriptor stays the caller's, and may be a pipe. */
+int iospan_recorder_begin(struct iospan_recorder *recorder, int fd);
+/* An iospan_batch_fn. */
+int iospan_recorder_feed(const void *batch, size_t size, void *recorder);
+/* In place of batches: what the session retains now. */
+int iospan_recorder_snapshot(struct iospan_recorder *recorder);
+/* Take the tracepoints' events from the kernel.  Call it ten times a second. */
+int iospan_recorder_gather(struct iospan_recorder *recorder);
+/* Write out what is pending, so that it outlives the process. */
+int iospan_recorder_flush(struct iospan_recorder *recorder);
+/* Bytes written; "max_bytes" once something has been left out. */
+uint64_t iospan_recorder_size(const struct iospan_recorder *recorder);
+/* Add the session's totals and losses.  After this the session is no longer needed. */
+int iospan_recorder_summarise(struct iospan_recorder *recorder);
+/* Carry what can be read from "fd". */
+int iospan_recorder_attach(struct iospan_recorder *recorder, const char *name, const char *format,
+			   int fd);
+int iospan_recorder_end(struct iospan_recorder *recorder);
+void iospan_recorder_free(struct iospan_recorder *recorder);
+
+/* Reading a recording, which needs no module and no privilege.  These three never grow. */
+
+struct iospan_fact {
+	const char *name;		/* such as "vm.dirty_ratio" */
+	const char *value;
+};
+
+struct iospan_field {
+	uint32_t number;		/* enum iospan_attribute */
+	const char *name;
+	const char *type;
+	const char *meaning;
+};
+
+struct iospan_attachment {
+	const char *name;
+	const char *format;
+	uint64_t bytes;
+};
+
+struct iospan_event {
+	uint64_t time_ns;
+	uint32_t cpu;
+	uint32_t tid;
+	const char *name;		/* "sched:sched_waking" */
+	const char *text;		/* "comm=dd pid=812 prio=120 target_cpu=1" */
+};
+
+/* It belongs to the reader, and fills in as the first walk goes on. */
+struct iospan_recording {
+	uint32_t major;
+	uint32_t minor;
+	const struct iospan_model *model;
+	const struct iospan_session *session;	/* at the end if there are totals, else at the start */
+	const struct iospan_status *status;	/* these two are NULL until the last block */
+	const struct iospan_totals *totals;
+	uint64_t unix_offset_ns;		/* add it to a point in time */
+	bool cut_short;
+	uint64_t bytes_read;			/* by this walk, in whole blocks */
+	uint64_t calls;				/* in the file */
+	uint64_t events;
+	uint64_t events_lost;
+	size_t n_facts;				/* by name */
+	const struct iospan_fact *facts;
+	size_t n_fields;
+	const struct iospan_field *fields;
+	size_t n_attachments;
+	const struct iospan_attachment *attachments;
+};
+
+/* Any callback may be NULL. */
+struct iospan_visitor {
+	size_t size;
+	iospan_batch_fn batch;		/* for a joiner; up to 1 MiB at a time */
+	/* In order of time on each CPU. */
+	int (*event)(const struct iospan_event *event, void *arg);
+	uint64_t events_from_ns;
+	uint64_t events_to_ns;		/* 0 is the end */
+	int (*data)(const struct iospan_attachment *attachment, const void *bytes, size_t size,
+		    void *arg);
+	void *arg;
+};
+
+struct iospan_reader;
+
+/* The descriptor stays the caller's.  A pipe can be walked once. */
+struct iospan_reader *iospan_reader_new(int fd);
+int iospan_reader_open(struct iospan_reader *reader, const struct iospan_recording **recording);
+/* A recording that is cut short is no error: its whole blocks are visited, and it is marked. */
+int iospan_reader_walk(struct iospan_reader *reader, const struct iospan_visitor *visitor);
+const char *iospan_reader_error(const struct iospan_reader *reader);
+void iospan_reader_free(struct iospan_reader *reader);
+/* NULL if there is none of that name. */
+const char *iospan_recording_fact(const struct iospan_recording *recording, const char *name);
 
 #pragma GCC visibility pop
 

@@ -233,6 +233,13 @@ static int take_call(struct iospan_joiner *joiner, const void *call, size_t size
 {
 	uint64_t id = 0;
 
+	if (joiner->handlers.select) {
+		struct iospan_request *request;
+		int error = iospan_decode_call(joiner->decoder, call, size, &request);
+
+		if (error || !joiner->handlers.select(request, joiner->handlers.arg))
+			return error;
+	}
 	if (!(joiner->handlers.flags & IOSPAN_JOIN_CALLS_ONLY) && is_followed(call, size, &id))
 		return await(joiner, id, call, size);
 	if (!holds_back(joiner, NULL))
@@ -253,15 +260,26 @@ static uint64_t id_of(const void *record, size_t size)
 	return 0;
 }
 
+static int give_fate(struct iospan_joiner *joiner, uint64_t id, const void *record, size_t size)
+{
+	struct iospan_request *request;
+
+	iospan_decode_call(joiner->decoder, NULL, 0, &request);
+	request->id = id;
+	return iospan_decode_durability(joiner->decoder, record, size) ?:
+	       joiner->handlers.fate(request, joiner->handlers.arg);
+}
+
 static int take_durability(struct iospan_joiner *joiner, const void *record, size_t size)
 {
-	struct held **link = find(joiner, id_of(record, size));
+	uint64_t id = id_of(record, size);
+	struct held **link = find(joiner, id);
 	struct held *held = *link;
 	int result;
 
-	/* Its call was overwritten, or came before the reader did. */
+	/* Its call was not selected, was overwritten, or came before the reader did. */
 	if (!held)
-		return 0;
+		return joiner->handlers.fate ? give_fate(joiner, id, record, size) : 0;
 	if (holds_back(joiner, held)) {
 		held->durability = malloc(size + 1);
 		if (!held->durability)
@@ -295,7 +313,7 @@ int iospan_joiner_feed(const void *batch, size_t size, void *arg)
 	while (!result && attribute_next(&walk)) {
 		if (walk.type == IOSPAN_A_CALL && joiner->handlers.request)
 			result = take_call(joiner, walk.data, walk.size);
-		else if (walk.type == IOSPAN_A_DURABILITY && joiner->waiting)
+		else if (walk.type == IOSPAN_A_DURABILITY && (joiner->waiting || joiner->handlers.fate))
 			result = take_durability(joiner, walk.data, walk.size);
 		else if (walk.type == IOSPAN_A_SPAN && joiner->handlers.span)
 			result = take_span(joiner, walk.data, walk.size);

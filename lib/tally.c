@@ -225,13 +225,13 @@ static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *
 	return 0;
 }
 
-static void add_durability(struct iospan_tally *tally, const struct iospan_request *request)
+void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durability *durability,
+			   uint64_t bytes)
 {
-	const struct iospan_durability *durability = request->durability;
 	bool at_risk = durability->state == IOSPAN_STATE_DIRTY ||
 		       durability->state == IOSPAN_STATE_WRITTEN;
 	struct fine_row *fine = at_risk ? &tally->risk : &tally->durable;
-	uint64_t bytes = request->result, ns = 0;
+	uint64_t ns = 0;
 
 	fine->row.state_bytes[durability->state] += bytes;
 	if (!at_risk && durability->state != IOSPAN_STATE_DURABLE)
@@ -260,7 +260,7 @@ int iospan_tally_add(const struct iospan_request *request, void *arg)
 	tally->all.counts[bucket_index(request->latency_ns, FINE_BITS)]++;
 	add_sums(&tally->bands[bucket_index(request->latency_ns, BAND_BITS)], request);
 	if (request->durability)
-		add_durability(tally, request);
+		iospan_tally_add_fate(tally, request->durability, request->result);
 
 	for (uint32_t key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_SPAN; key++)
 		if (tally->keys & 1U << key && add_keyed(tally, key, request))

@@ -3,8 +3,8 @@
 
 #include "capture.h"
 #include "command.h"
+#include "render/explanation.h"
 #include "render/jsonl.h"
-#include "render/render.h"
 #include "spool.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
@@ -12,84 +12,32 @@
 
 /* All that is known once the command has ended. */
 struct run {
+	struct source source;
 	struct iospan_model *model;
 	struct iospan_session *session;
 	struct iospan_totals *totals;
 	struct spool *spool;
 };
 
-struct survey {
-	struct iospan_request *slowest;
-	struct sharers sharers;
-	uint64_t requests;
-	uint64_t writes[__IOSPAN_STATE_MAX];
-};
-
-static int survey_request(const struct iospan_request *request, void *arg)
+static int walk_spool(struct source *source, const struct iospan_handlers *handlers)
 {
-	struct survey *survey = arg;
-
-	survey->requests++;
-	if (request->durability)
-		survey->writes[request->durability->state]++;
-	if (!survey->slowest || request->latency_ns > survey->slowest->latency_ns) {
-		iospan_request_free(survey->slowest);
-		survey->slowest = must(iospan_request_copy(request));
-	}
+	spool_walk(((struct run *)source)->spool, handlers);
 	return 0;
 }
 
-static int find_sharer(const struct iospan_request *request, void *arg)
-{
-	struct survey *survey = arg;
-
-	sharers_add(&survey->sharers, survey->slowest, request);
-	return 0;
-}
-
-static void render_writes(const struct view *view, const uint64_t writes[__IOSPAN_STATE_MAX])
-{
-	bool any = false;
-
-	for (unsigned int state = 0; state < __IOSPAN_STATE_MAX; state++) {
-		if (writes[state])
-			fprintf(view->file, "%s %s %s", any ? "," : "Retained writes:",
-				text_count(writes[state]).s, iospan_state_name(state));
-		any |= writes[state];
-	}
-	fputs(any ? ".\n" : "", view->file);
-}
-
-static void report_text(const struct run *run, FILE *file)
+static void report_text(struct run *run, FILE *file)
 {
 	struct view view = view_of(file, run->model);
 	struct survey survey = { };
-	struct iospan_handlers handlers = {
-		.size = sizeof(handlers), .request = survey_request, .arg = &survey,
-	};
 
-	spool_walk(run->spool, &handlers);
-	handlers.request = find_sharer;
-	if (survey.slowest && survey.slowest->n_ios)
-		spool_walk(run->spool, &handlers);
-
-	render_calls(&view, run->totals, counts_of(run->session, survey.requests).lost);
-	render_losses(&view, run->session->losses, run->session->n_losses);
-	if (survey.slowest) {
-		fputs("\nSlowest: ", file);
-		render_waterfall(&view, survey.slowest, &survey.sharers, NULL);
-	}
-	if (iospan_totals_row(run->totals, IOSPAN_KEY_ALL)->bytes &&
-	    run->session->settings->categories & IOSPAN_CATEGORY_DURABILITY) {
-		fputc('\n', file);
-		render_time_to_durable(&view, run->totals);
-		render_writes(&view, survey.writes);
-		render_risk(&view, run->totals);
-	}
-	iospan_request_free(survey.slowest);
+	run->source = (struct source){ .model = run->model, .walk = walk_spool };
+	survey_take(&survey, &run->source);
+	render_explanation(&view, &survey, &run->source, run->session, run->totals,
+			   counts_of(run->session, survey.requests).lost);
+	survey_release(&survey);
 }
 
-static void report_json(const struct run *run, FILE *file)
+static void report_json(struct run *run, FILE *file)
 {
 	struct jsonl *jsonl = jsonl_new(file, run->model);
 	const char *traceparent = getenv("TRACEPARENT");

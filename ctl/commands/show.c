@@ -5,43 +5,46 @@
 #include "command.h"
 #include "render/jsonl.h"
 #include "render/render.h"
+#include "survey.h"
 #include "util/fail.h"
 #include "util/output.h"
 #include "util/parse.h"
 
-#pragma weak source_open_file
-
 struct search {
 	bool slowest;		/* else by id */
 	uint64_t id;
+	uint64_t longest_ns;
 	struct iospan_request *found;
 	struct sharers sharers;
 };
+
+static bool is_candidate(const struct iospan_request *request, void *arg)
+{
+	struct search *search = arg;
+
+	if (search->slowest && request->latency_ns > search->longest_ns) {
+		search->longest_ns = request->latency_ns;
+		search->id = request->id;
+	}
+	return request->id == search->id;
+}
 
 static int find_request(const struct iospan_request *request, void *arg)
 {
 	struct search *search = arg;
 
-	if (search->slowest ? search->found && search->found->latency_ns >= request->latency_ns :
-			      request->id != search->id)
+	if (!is_candidate(request, search))
 		return 0;
 	iospan_request_free(search->found);
 	search->found = must(iospan_request_copy(request));
 	return !search->slowest;
 }
 
-static int find_sharer(const struct iospan_request *request, void *arg)
-{
-	struct search *search = arg;
-
-	sharers_add(&search->sharers, search->found, request);
-	return 0;
-}
-
 static void search_source(struct search *search, struct source *source, const char *where)
 {
 	struct iospan_handlers handlers = {
 		.size = sizeof(handlers), .request = find_request, .arg = search,
+		.select = is_candidate,
 	};
 
 	source->walk(source, &handlers);
@@ -49,9 +52,7 @@ static void search_source(struct search *search, struct source *source, const ch
 		die("%s retains no request", where);
 	if (!search->found)
 		die("%s does not retain request %" PRIu64, where, search->id);
-	handlers.request = find_sharer;
-	if (search->found->n_ios && !source->once)
-		source->walk(source, &handlers);
+	search->sharers = find_sharers(source, search->found);
 }
 
 static void show_json(FILE *file, const struct iospan_model *model, const struct search *search)

@@ -8,6 +8,7 @@
 
 #include "capture.h"
 #include "command.h"
+#include "export/otlp.h"
 #include "render/jsonl.h"
 #include "render/render.h"
 #include "util/fail.h"
@@ -54,13 +55,10 @@ static struct text time_of_day(uint64_t ns)
 			   (int)(ns % NS_PER_S / NS_PER_MS));
 }
 
-static struct text largest_stage(const struct view *view, const struct iospan_request *request)
+static struct text text_mostly(const struct view *view, const struct iospan_request *request)
 {
-	struct iospan_amount largest = { };
+	struct iospan_amount largest = largest_stage(request);
 
-	for (size_t i = 0; i < request->n_stages; i++)
-		if (request->stages[i].value > largest.value)
-			largest = request->stages[i];
 	if (!largest.value)
 		return (struct text){ };
 	return text_format("%s %s", text_escape(iospan_model_stage(view->model, largest.id)->name).s,
@@ -81,7 +79,7 @@ static int text_request(const struct iospan_request *request, void *state)
 	fprintf(file, LINE "%s", time_of_day(lines->epoch_ns + request->start_ns).s,
 		text_format("%" PRIu64, request->id).s, text_escape(request->task.comm).s,
 		text_format("%u", request->task.pid).s, iospan_op_name(request->op) ?: "?", size.s,
-		text_time(request->latency_ns).s, largest_stage(&lines->view, request).s,
+		text_time(request->latency_ns).s, text_mostly(&lines->view, request).s,
 		text_escape(request->path ?: "-").s);
 	if (culprit)
 		fprintf(file, "  behind %s", culprit->self ? "itself" : text_task(&culprit->task).s);
@@ -112,6 +110,7 @@ static void lines_close(void *jsonl, struct counts counts)
 static const struct format formats[] = {
 	{ "text", text_open, text_request, NULL, NULL, text_close },
 	{ "jsonl", lines_open, jsonl_request, jsonl_span, lines_flush, lines_close },
+	{ "otlp", otlp_open_here, otlp_request, otlp_span, otlp_flush, otlp_close },
 };
 
 static const char *format_name(unsigned int i)
@@ -190,7 +189,9 @@ static struct counts count(const struct capture *capture, const struct trace *tr
 	struct counts counts;
 
 	if (iospan_session_get(capture->session.io, &session))
-		return (struct counts){ trace->received + missed, trace->received, missed };
+		return (struct counts){
+			.requests = trace->received + missed, .retained = trace->received, .lost = missed,
+		};
 	since = *session;
 	since.calls -= capture->calls_before;
 	since.unseen -= capture->unseen_before;
@@ -242,7 +243,7 @@ static int trace_main(struct options *options, char **command)
 }
 
 static const struct flag flags[] = {
-	{ "format", "FORMAT", "text or jsonl", parse_format, &chosen_format, 'f' },
+	{ "format", "FORMAT", "text, jsonl or otlp", parse_format, &chosen_format, 'f' },
 	{ }
 };
 

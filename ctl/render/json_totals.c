@@ -170,6 +170,17 @@ void json_losses(struct json *json, const struct iospan_loss *const *losses, siz
 	json_object_end(json);
 }
 
+void json_counts_members(struct json *json, struct counts counts)
+{
+	json_u64(json, "requests", counts.requests);
+	json_u64(json, "retained", counts.retained);
+	json_u64(json, "lost", counts.lost);
+	if (counts.cut_short)
+		json_bool(json, "cut_short", true);
+	if (counts.sample)
+		json_bool(json, "retained_only", true);
+}
+
 void jsonl_summary(struct jsonl *jsonl, struct counts counts,
 		   const struct iospan_session *session, const struct iospan_totals *totals)
 {
@@ -177,9 +188,7 @@ void jsonl_summary(struct jsonl *jsonl, struct counts counts,
 
 	json_object(json, NULL);
 	json_string(json, "type", "summary");
-	json_u64(json, "requests", counts.requests);
-	json_u64(json, "retained", counts.retained);
-	json_u64(json, "lost", counts.lost);
+	json_counts_members(json, counts);
 	if (session)
 		json_losses(json, session->losses, session->n_losses);
 	if (totals) {

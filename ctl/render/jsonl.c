@@ -34,17 +34,6 @@ void jsonl_close(struct jsonl *jsonl)
 	free(jsonl);
 }
 
-static __always_inline void put_stage_name(struct jsonl *jsonl, const char *key, uint32_t stage)
-{
-	struct json *json = &jsonl->json;
-	char *at = json_key(json, key);
-
-	memcpy(at, jsonl->names[stage], sizeof(*jsonl->names));
-	json->at = at + jsonl->name_lengths[stage];
-	if (__builtin_expect(!jsonl->name_lengths[stage], 0))
-		json_quote(json, iospan_model_stage(jsonl->model, stage)->name);
-}
-
 static __always_inline void put_if_set(struct json *json, const char *key, uint64_t value)
 {
 	if (value)
@@ -117,7 +106,7 @@ static void put_stages(struct jsonl *jsonl, const struct iospan_amount *stages, 
 	for (size_t i = 0; i < n; i++) {
 		if (!stages[i].value)
 			continue;
-		put_stage_name(jsonl, NULL, stages[i].id);
+		jsonl_stage_name(jsonl, NULL, stages[i].id);
 		*json->at = ':';
 		json->at = json_digits(json->at + 1, stages[i].value);
 	}
@@ -131,7 +120,7 @@ static void put_segments(struct jsonl *jsonl, const struct iospan_segment *segme
 	json_array(json, "segments");
 	for (const struct iospan_segment *segment = segments; segment < segments + n; segment++) {
 		json_object(json, NULL);
-		put_stage_name(jsonl, "stage", segment->stage);
+		jsonl_stage_name(jsonl, "stage", segment->stage);
 		json_u64(json, "at_ns", segment->at_ns);
 		json_u64(json, "for_ns", segment->for_ns);
 		if (segment->waker) {
@@ -163,7 +152,7 @@ static void put_culprit(struct jsonl *jsonl, const struct iospan_culprit *culpri
 	json_string(json, "how", culprit->how);
 	json_string(json, "link", iospan_link_name(culprit->link));
 	if (culprit->for_ns) {
-		put_stage_name(jsonl, "stage", culprit->stage);
+		jsonl_stage_name(jsonl, "stage", culprit->stage);
 		json_u64(json, "for_ns", culprit->for_ns);
 	}
 	json_object_end(json);
@@ -244,7 +233,7 @@ void jsonl_request_members(struct jsonl *jsonl, const struct iospan_request *req
 	put_segments(jsonl, request->segments, request->n_segments);
 	put_if_set(json, "segments_omitted", request->segments_omitted);
 	if (request->current) {
-		put_stage_name(jsonl, "stage", request->current->id);
+		jsonl_stage_name(jsonl, "stage", request->current->id);
 		json_u64(json, "stage_ns", request->current->value);
 	}
 	if (request->culprit)

@@ -16,11 +16,25 @@ struct jsonl {
 	char names[IOSPAN_STAGES_MAX][32];		/* of the stages, quoted */
 };
 
+static __always_inline void jsonl_stage_name(struct jsonl *jsonl, const char *key, uint32_t stage)
+{
+	struct json *json = &jsonl->json;
+	char *at = json_key(json, key);
+
+	memcpy(at, jsonl->names[stage], sizeof(*jsonl->names));
+	json->at = at + jsonl->name_lengths[stage];
+	if (__builtin_expect(!jsonl->name_lengths[stage], 0))
+		json_quote(json, iospan_model_stage(jsonl->model, stage)->name);
+}
+
 /* What a stream should have held. */
 struct counts {
 	uint64_t requests;	/* that matched */
 	uint64_t retained;	/* that are in it */
 	uint64_t lost;		/* that should have been */
+	bool cut_short;		/* so more may be lost */
+	bool filtered;		/* as it was read from a recording */
+	bool sample;		/* the totals are of the retained requests alone */
 };
 
 /* "received" is how many of the session's calls were read.  "session" may be NULL. */
@@ -39,6 +53,7 @@ void jsonl_request_members(struct jsonl *jsonl, const struct iospan_request *req
 void jsonl_summary(struct jsonl *jsonl, struct counts counts,
 		   const struct iospan_session *session, const struct iospan_totals *totals);
 
+void json_counts_members(struct json *json, struct counts counts);
 /* Members of the open object: pid, comm and cgroup. */
 void json_task_members(struct json *json, const struct iospan_task *task);
 /* "stages", by name. */

@@ -51,6 +51,17 @@ struct long_text text_culprit(const struct iospan_task *task, const char *how, u
 /* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */
 void render_request_title(const struct view *view, const struct iospan_request *request);
 
+/* The stage that took the most of a call; its value is 0 if there is none. */
+static inline struct iospan_amount largest_stage(const struct iospan_request *request)
+{
+	struct iospan_amount largest = { };
+
+	for (size_t i = 0; i < request->n_stages; i++)
+		if (request->stages[i].value > largest.value)
+			largest = request->stages[i];
+	return largest;
+}
+
 /* The other requests that an I/O carried. */
 struct sharers {
 	uint64_t count;

@@ -100,6 +100,17 @@ static __always_inline void json_bool(struct json *json, const char *key, bool v
 	json->at = stpcpy(json_key(json, key), value ? "true" : "false");
 }
 
+/* A short string constant that needs no escaping. */
+static __always_inline void json_literal(struct json *json, const char *key, const char *text)
+{
+	char *at = json_key(json, key);
+
+	*at++ = '"';
+	at = mempcpy(at, text, strlen(text));
+	*at++ = '"';
+	json->at = at;
+}
+
 /* Left out if NULL. */
 static __always_inline void json_string(struct json *json, const char *key, const char *string)
 {

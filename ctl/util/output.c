@@ -15,7 +15,8 @@ static struct output *unpublished;
 void output_abandon_all(void)
 {
 	for (struct output *output = unpublished; output; output = output->next)
-		unlink(output->temporary);
+		if (!output->kept)
+			unlink(output->temporary);
 }
 
 static void __noreturn cannot_write(const struct output *output)
@@ -94,6 +95,27 @@ void output_publish(struct output *output)
 	free(output->target);
 	output->temporary = NULL;
 	output->target = NULL;
+}
+
+void output_keep(struct output *output)
+{
+	char *partial;
+
+	if (!output->target || output->kept)
+		return;
+	if (access(output->target, F_OK)) {
+		output_publish(output);
+		return;
+	}
+	output->kept = true;
+	if (asprintf(&partial, "%s.partial%s", output->target, strrchr(output->temporary, '-')) < 0)
+		return;
+	if (!rename(output->temporary, partial)) {
+		free(output->temporary);
+		output->temporary = partial;
+	} else {
+		free(partial);
+	}
 }
 
 void output_commit(struct output *output)

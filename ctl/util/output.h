@@ -6,6 +6,7 @@
 #ifndef CTL_OUTPUT_H
 #define CTL_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 struct output {
@@ -13,6 +14,7 @@ struct output {
 	const char *name;	/* for messages */
 	char *target;		/* NULL if the file is written in place */
 	char *temporary;
+	bool kept;
 	struct output *next;	/* among the unpublished */
 };
 
@@ -20,6 +22,11 @@ struct output {
 struct output *output_open(const char *path, FILE *fallback);
 /* For a stream that others follow as it grows: it replaces the old file now. */
 void output_publish(struct output *output);
+/*
+ * For a stream whose beginning is worth having: a failure leaves it behind, under its
+ * own name if that is free, or else beside the old file as "temporary".
+ */
+void output_keep(struct output *output);
 /* Flush, and die if any write has failed. */
 void output_flush(struct output *output);
 /* Publish, close and free. */

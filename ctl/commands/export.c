@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "export/exporter.h"
+#include "util/fail.h"
+
+static const struct {
+	const char *name;
+	const struct exporter *exporter;
+} formats[] = {
+	{ "jsonl", &jsonl_exporter },
+	{ "csv", &csv_exporter },
+	{ "chrome", &chrome_exporter },
+	{ "otlp", &otlp_exporter },
+	{ "folded", &folded_exporter },
+	{ "html", NULL },
+};
+
+static unsigned int chosen_format = UINT_MAX;
+static const char *attachment_name;
+static struct time_range range;
+
+struct stream {
+	const struct exporter *exporter;
+	const struct selection *selection;
+	void *state;
+	uint64_t taken;
+};
+
+static bool select_call(const struct iospan_request *call, void *stream)
+{
+	return selection_takes(((struct stream *)stream)->selection, call);
+}
+
+static int pass_request(const struct iospan_request *request, void *arg)
+{
+	struct stream *stream = arg;
+
+	stream->taken++;
+	return stream->exporter->request(request, stream->state);
+}
+
+static int pass_span(const struct iospan_span_record *span, void *arg)
+{
+	struct stream *stream = arg;
+
+	if (!stream->exporter->span || !selection_takes_span(stream->selection, span))
+		return 0;
+	return stream->exporter->span(span, stream->state);
+}
+
+static void export_stream(FILE *file, struct playback *playback, const struct selection *selection,
+			  const struct exporter *exporter)
+{
+	struct stream stream = { exporter, selection, exporter->open(file, playback->recording), 0 };
+	const struct iospan_handlers handlers = {
+		.size = sizeof(handlers), .flags = exporter->join, .arg = &stream,
+		.select = selection->narrows ? select_call : NULL,
+		.request = pass_request, .span = pass_span,
+	};
+	struct counts counts;
+
+	playback_walk(playback, &handlers, &(struct iospan_visitor){
+		.event = exporter->event, .arg = stream.state,
+		.events_from_ns = selection->from_ns, .events_to_ns = selection->to_ns,
+	});
+	counts = playback_counts(playback, selection, stream.taken);
+	exporter->close(stream.state, counts);
+	/* Not every format has a place to say these. */
+	if (counts.lost)
+		note("%s request%s lost while recording", text_count(counts.lost).s, plural(counts.lost));
+	else if (counts.sample || counts.retained < counts.requests)
+		note("%s", playback_sample(playback).s);
+}
+
+static int copy_data(const struct iospan_attachment *attachment, const void *bytes, size_t size,
+		     void *arg)
+{
+	struct output *output = arg;
+
+	if (!strcmp(attachment->name, attachment_name)) {
+		fwrite(bytes, 1, size, output->file);
+		output_flush(output);
+	}
+	return 0;
+}
+
+static void export_attachment(struct output *output, struct playback *playback)
+{
+	const struct iospan_recording *recording = playback->recording;
+	size_t i = 0;
+
+	playback_walk(playback, NULL, &(struct iospan_visitor){ .data = copy_data, .arg = output });
+	while (i < recording->n_attachments && strcmp(recording->attachments[i].name, attachment_name))
+		i++;
+	if (i == recording->n_attachments)
+		die("%s has no attachment \"%s\"; \"iospan info\" lists them", playback->name,
+		    attachment_name);
+	if (recording->cut_short && i == recording->n_attachments - 1)
+		die("the attachment \"%s\" may be cut short too", attachment_name);
+}
+
+static int export_main(struct options *options, char **operands)
+{
+	const struct exporter *exporter = NULL;
+	struct playback *playback;
+	struct selection selection;
+	struct output *output;
+
+	if ((chosen_format == UINT_MAX) == !attachment_name)
+		die_usage("give either --format jsonl, csv, chrome, otlp, folded or html, or --attachment NAME");
+	if (!attachment_name)
+		exporter = formats[chosen_format].exporter;
+	playback = playback_open(operands[0], exporter || attachment_name);
+	output = playback_output(playback, options->output);
+	selection_init(&selection, options, &range, playback->recording);
+	if (attachment_name && isatty(fileno(output->file)))
+		die_usage("an attachment is not for a terminal; give -o FILE, or a pipe");
+
+	if (attachment_name)
+		export_attachment(output, playback);
+	else if (exporter)
+		export_stream(output->file, playback, &selection, exporter);
+	else
+		export_html(output->file, playback, &selection);
+	output_commit(output);
+	playback_close(playback);
+	return 0;
+}
+
+static const char *format_name(unsigned int i)
+{
+	return i < ARRAY_SIZE(formats) ? formats[i].name : NULL;
+}
+
+static const char *parse_format(const char *text, void *target)
+{
+	return parse_choice(text, format_name, target);
+}
+
+static const struct flag flags[] = {
+	{ "format", "FORMAT", "jsonl, csv, chrome, otlp, folded or html", parse_format,
+	  &chosen_format, 'f' },
+	{ "attachment", "NAME", "take this attachment out instead", parse_string,
+	  &attachment_name, 0 },
+	RANGE_FLAGS(range),
+	{ }
+};
+
+DEFINE_COMMAND(export) = {
+	.name = "export",
+	.group = GROUP_RECORDINGS,
+	.summary = "turn a recording into what other tools read",
+	.operands = "--format FORMAT FILE",
+	.min_operands = 1,
+	.max_operands = 1,
+	.shared = OPT_OUTPUT | SELECTION_OPTIONS,
+	.flags = flags,
+	.examples = "iospan export --format html -o night.html night.iospan\n"
+		    "iospan export --format chrome --from 12s --to 14s -o trace.json night.iospan\n"
+		    "iospan export --format folded night.iospan | flamegraph.pl > flames.svg\n"
+		    "iospan export --attachment jvm -o app.jfr app.iospan\n",
+	.main = export_main,
+};

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "command.h"
+#include "playback.h"
+#include "render/explanation.h"
+
+static struct time_range range;
+
+static void report_text(FILE *file, struct playback *playback, const struct selection *selection,
+			const struct summary *summary)
+{
+	const struct iospan_recording *recording = playback->recording;
+	struct view view = view_of(file, recording->model);
+	struct counts counts = summary->counts;
+
+	if (counts.cut_short)
+		render_paragraph(&view, view.style.alert,
+				 "The recording is cut short: this is of the requests that it holds, and losses are unknown.");
+	if (counts.sample)
+		render_paragraph(&view, view.style.alert, "%s These figures are of those alone.",
+				 playback_sample(playback).s);
+	if (counts.cut_short || counts.sample)
+		fputc('\n', file);
+	if (selection->narrows && !counts.requests)
+		fprintf(file, "0 requests match, of %s in the recording.\n", text_count(recording->calls).s);
+	else
+		render_explanation(&view, &summary->survey, &playback->source, recording->session,
+				   summary->totals, counts.lost);
+	if (recording->events_lost)
+		render_paragraph(&view, view.style.alert, "Lost: %s tracepoint event%s",
+				 text_count(recording->events_lost).s, plural(recording->events_lost));
+}
+
+static void report_json(FILE *file, const struct playback *playback, const struct summary *summary)
+{
+	struct jsonl *jsonl = jsonl_new(file, playback->source.model);
+
+	jsonl_summary(jsonl, summary->counts, playback->source.session, summary->totals);
+	jsonl_close(jsonl);
+}
+
+static int report_main(struct options *options, char **operands)
+{
+	struct playback *playback = playback_open(operands[0], false);
+	struct output *output = playback_output(playback, options->output);
+	struct selection selection;
+	struct summary summary;
+
+	selection_init(&selection, options, &range, playback->recording);
+	playback_summarise(playback, &selection, IOSPAN_KEYS_VERDICT, &summary);
+	if (options->json)
+		report_json(output->file, playback, &summary);
+	else
+		report_text(output->file, playback, &selection, &summary);
+	output_commit(output);
+	survey_release(&summary.survey);
+	playback_close(playback);
+	return 0;
+}
+
+static const struct flag flags[] = {
+	RANGE_FLAGS(range),
+	{ }
+};
+
+DEFINE_COMMAND(report) = {
+	.name = "report",
+	.group = GROUP_RECORDINGS,
+	.summary = "explain a recording",
+	.operands = "FILE",
+	.min_operands = 1,
+	.max_operands = 1,
+	.shared = OPT_JSON | OPT_OUTPUT | SELECTION_OPTIONS,
+	.flags = flags,
+	.examples = "iospan report ingest.iospan\n"
+		    "iospan report night.iospan --comm postgres --op fdatasync --from 10s --to 25s\n",
+	.main = report_main,
+};

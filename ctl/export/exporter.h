@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A format that requests stream into.  It holds nothing that grows with their number. */
+#ifndef CTL_EXPORT_EXPORTER_H
+#define CTL_EXPORT_EXPORTER_H
+
+#include "playback.h"
+
+struct exporter {
+	unsigned int join;		/* enum iospan_join_flags */
+	/* Returns what the others are given. */
+	void *(*open)(FILE *file, const struct iospan_recording *recording);
+	iospan_request_fn request;
+	iospan_span_fn span;						/* optional */
+	int (*event)(const struct iospan_event *event, void *state);	/* optional */
+	void (*close)(void *state, struct counts counts);
+};
+
+extern const struct exporter chrome_exporter, csv_exporter, folded_exporter, jsonl_exporter,
+			     otlp_exporter;
+
+/* The page is no stream: it picks what to show in one walk, and shows it in another. */
+void export_html(FILE *file, struct playback *playback, const struct selection *selection);
+
+/* Where a run of segments ends, from the request's start. */
+static inline uint64_t segments_end(const struct iospan_segment *segments, size_t n)
+{
+	return n ? segments[n - 1].at_ns + segments[n - 1].for_ns : 0;
+}
+
+#endif /* CTL_EXPORT_EXPORTER_H */

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The filters of a session, and a range of time, applied to a recording's requests. */
+#ifndef CTL_SELECTION_H
+#define CTL_SELECTION_H
+
+#include "options.h"
+#include "util/parse.h"
+
+#define SELECTION_DEVICES_MAX	64
+
+/* Counted from the start of the recording.  A "to_ns" of 0 is its end. */
+struct time_range {
+	uint64_t from_ns;
+	uint64_t to_ns;
+};
+
+#define SELECTION_OPTIONS	(OPT_SLOWER | OPT_PID | OPT_FILTER)
+#define RANGE_FLAGS(range)								\
+	{ "from", "TIME", "only calls from this long after the start", parse_seconds,	\
+	  &(range).from_ns, 0 },							\
+	{ "to", "TIME", "only calls until this long after the start", parse_range_end,	\
+	  &(range).to_ns, 0 }
+
+struct selection {
+	bool narrows;		/* else it takes every request */
+	const struct iospan_settings *settings;
+	uint64_t from_ns;	/* points in time */
+	uint64_t to_ns;
+	size_t n_devices;
+	char devices[SELECTION_DEVICES_MAX][32];	/* the kernel's names */
+};
+
+const char *parse_range_end(const char *text, void *target);
+
+/* Dies if a filter makes no sense for this recording. */
+void selection_init(struct selection *selection, const struct options *options,
+		    const struct time_range *range, const struct iospan_recording *recording);
+bool selection_takes(const struct selection *selection, const struct iospan_request *request);
+/* Only the filters of tasks and time apply to spans. */
+bool selection_takes_span(const struct selection *selection, const struct iospan_span_record *span);
+
+#endif /* CTL_SELECTION_H */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an explanation needs beside the totals, found without holding the writes that wait. */
+#ifndef CTL_SURVEY_H
+#define CTL_SURVEY_H
+
+#include "render/render.h"
+#include "selection.h"
+
+struct survey {
+	/* Given. */
+	const struct selection *selection;	/* NULL takes every request */
+	uint32_t keys;				/* of the totals to count; 0 for none */
+
+	/* Found. */
+	uint64_t requests;
+	uint64_t writes[__IOSPAN_STATE_MAX];
+	struct iospan_request *slowest;
+	struct iospan_totals *totals;
+};
+
+/* The source must honour a handler's "select" and "fate", as a joiner does. */
+void survey_take(struct survey *survey, struct source *source);
+void survey_release(struct survey *survey);
+
+struct sharers find_sharers(struct source *source, const struct iospan_request *request);
+
+#endif /* CTL_SURVEY_H */

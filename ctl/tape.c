@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "session.h"
+#include "tape.h"
+#include "util/fail.h"
+
+#define EVENTS_MAX	256
+#define ATTACHMENTS_MAX	64
+#define LABEL_MAX	255
+
+struct attachment {
+	const char *name, *format, *path;
+};
+
+static const char *events[EVENTS_MAX];
+static struct attachment attachments[ATTACHMENTS_MAX];
+static size_t n_events, n_attachments;
+
+const char *tape_parse_events(const char *text, void *unused)
+{
+	char *rest = must(strdup(text)), *name;
+	size_t before = n_events;
+
+	/* As in tracefs's directories: sched/sched_waking. */
+	for (char *slash = rest; (slash = strchr(slash, '/'));)
+		*slash = ':';
+	while ((name = strsep(&rest, ", \t\r\n"))) {
+		if (n_events == EVENTS_MAX)
+			return "there are more than 256; \"system:*\" takes a whole system";
+		if (*name)
+			events[n_events++] = name;
+	}
+	return n_events > before ? NULL : "expected tracepoints, such as sched:sched_waking";
+}
+
+bool tape_has_events(void)
+{
+	return n_events;
+}
+
+const char *tape_parse_attachment(const char *text, void *unused)
+{
+	char *path = must(strdup(text)), *format = strsep(&path, "="), *name = strsep(&format, ":");
+	const char *dot = path ? strrchr(basename(path), '.') : NULL;
+
+	if (!*name || !path || !*path)
+		return "expected NAME=FILE, or NAME:FORMAT=FILE";
+	if (path - name > LABEL_MAX + 1)
+		return "its name and format are longer than 255 bytes";
+	if (n_attachments == ATTACHMENTS_MAX)
+		return "there are more than 64";
+	for (size_t i = 0; i < n_attachments; i++)
+		if (!strcmp(attachments[i].name, name))
+			return "another attachment has that name";
+	attachments[n_attachments++] = (struct attachment){
+		name, format && *format ? format : dot && dot[1] ? dot + 1 : "binary", path,
+	};
+	return NULL;
+}
+
+void tape_open(struct tape *tape, const struct options *options, bool has_command)
+{
+	if (!options->output)
+		die_usage("say where the recording goes: -o FILE, or -o - for standard output");
+	for (size_t i = 0; i < n_attachments && !has_command; i++)
+		if (access(attachments[i].path, R_OK))
+			die("cannot attach %s: %m", attachments[i].path);
+	*tape = (struct tape){ .output = output_open(options->output, stdout) };
+	if (isatty(fileno(tape->output->file)))
+		die_usage("a recording is not for a terminal; give -o FILE, or a pipe");
+	if (tape->output->file != stdout || !has_command)
+		return;
+	/* The command's own output must not get into the recording. */
+	tape->output->file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+	if (!tape->output->file || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		die("cannot write standard output: %m");
+}
+
+void tape_arm(struct tape *tape, struct iospan *io, uint64_t max_bytes)
+{
+	tape->io = io;
+	tape->recorder = must(iospan_recorder_new(io, max_bytes));
+	for (size_t i = 0; i < n_events; i++) {
+		if (iospan_recorder_trace(tape->recorder, events[i])) {
+			iospan_recorder_free(tape->recorder);
+			die("%s", iospan_error(io));
+		}
+	}
+}
+
+void tape_begin(struct tape *tape)
+{
+	if (iospan_recorder_begin(tape->recorder, fileno(tape->output->file))) {
+		iospan_recorder_free(tape->recorder);
+		die("%s", iospan_error(tape->io));
+	}
+}
+
+static bool attach(struct tape *tape, const struct attachment *attachment)
+{
+	int fd = open(attachment->path, O_RDONLY | O_CLOEXEC), error;
+
+	if (fd < 0) {
+		note("cannot attach %s: %m", attachment->path);
+		return false;
+	}
+	error = iospan_recorder_attach(tape->recorder, attachment->name, attachment->format, fd);
+	if (error)
+		note("%s", iospan_error(tape->io));
+	close(fd);
+	return !error;
+}
+
+bool tape_finish(struct tape *tape)
+{
+	struct output *output = tape->output;
+	bool whole = !iospan_recorder_summarise(tape->recorder);
+
+	for (size_t i = 0, n = whole ? n_attachments : 0; i < n; i++)
+		whole &= attach(tape, &attachments[i]);
+	if (iospan_recorder_end(tape->recorder) || (!whole && !n_attachments)) {
+		note("%s", iospan_error(tape->io));
+		whole = false;
+	}
+	iospan_recorder_free(tape->recorder);
+	if (whole)
+		output_commit(output);
+	else if (output->kept)
+		note("%s is unchanged, and what was recorded is in %s", output->name, output->temporary);
+	return whole;
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each CPU hands out ids in a row, so a million writes of one size make a few stretches. */
+#include <search.h>
+#include <stdlib.h>
+
+#include "util/fail.h"
+#include "waiting.h"
+
+struct stretch {
+	uint64_t first, last;
+	uint64_t left;
+	uint64_t bytes;		/* of each */
+};
+
+static int by_overlap(const void *a, const void *b)
+{
+	const struct stretch *x = a, *y = b;
+
+	return (x->first > y->last) - (x->last < y->first);
+}
+
+static struct stretch *find(struct waiting *waiting, uint64_t id)
+{
+	struct stretch key = { .first = id, .last = id }, **found;
+
+	if (waiting->recent && !by_overlap(&key, waiting->recent))
+		return waiting->recent;
+	found = tfind(&key, &waiting->tree, by_overlap);
+	return found ? waiting->recent = *found : NULL;
+}
+
+void waiting_add(struct waiting *waiting, uint64_t id, uint64_t bytes)
+{
+	struct stretch *stretch;
+
+	if (find(waiting, id))
+		return;
+	stretch = id ? find(waiting, id - 1) : NULL;
+	if (!stretch || stretch->bytes != bytes) {
+		stretch = must(malloc(sizeof(*stretch)));
+		*stretch = (struct stretch){ .first = id, .last = id, .bytes = bytes };
+		must(tsearch(stretch, &waiting->tree, by_overlap));
+		waiting->recent = stretch;
+	}
+	stretch->last = id;
+	stretch->left++;
+	waiting->writes++;
+	waiting->bytes += bytes;
+}
+
+bool waiting_take(struct waiting *waiting, uint64_t id, uint64_t *bytes)
+{
+	struct stretch *stretch = find(waiting, id);
+
+	if (!stretch)
+		return false;
+	*bytes = stretch->bytes;
+	waiting->writes--;
+	waiting->bytes -= stretch->bytes;
+	if (!--stretch->left) {
+		tdelete(stretch, &waiting->tree, by_overlap);
+		free(stretch);
+		waiting->recent = NULL;
+	}
+	return true;
+}
+
+void waiting_release(struct waiting *waiting)
+{
+	tdestroy(waiting->tree, free);
+}
