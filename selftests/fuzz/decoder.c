@@ -85,7 +85,8 @@ static void as_records_and_row(const void *data, size_t size, const struct iospa
 {
 	struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_ALL);
 	const struct iospan_handlers handlers = {
-		sizeof(handlers), IOSPAN_JOIN_ORDERED, take_request, take_span, tally,
+		.size = sizeof(handlers), .flags = IOSPAN_JOIN_ORDERED,
+		.request = take_request, .span = take_span, .arg = tally,
 	};
 	struct iospan_joiner *joiner = iospan_joiner_new(&handlers);
 	struct iospan_totals *row = iospan_totals_new(), *counted, *since;

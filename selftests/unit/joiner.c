@@ -30,7 +30,9 @@ static int keep(const struct iospan_request *request, void *arg)
 
 static void begin(FIXTURE_DATA(joiner) * self, unsigned int flags)
 {
-	const struct iospan_handlers handlers = { sizeof(handlers), flags, keep, NULL, self };
+	const struct iospan_handlers handlers = {
+		.size = sizeof(handlers), .flags = flags, .request = keep, .arg = self,
+	};
 
 	self->joiner = iospan_joiner_new(&handlers);
 }
