@@ -37,7 +37,7 @@
 enum iospan_command {
 	/*
 	 * Dump, a message a stage, parents first: ID, NAME, PARENT, SUMMARY,
-	 * MEANING, EVENTS, ADVICE, CLOCKS.
+	 * MEANING, EVENTS, ADVICE, CLOCKS, FLAGS (enum iospan_stage_flags).
 	 */
 	IOSPAN_CMD_MODEL_GET = 1,
 	/*
@@ -330,6 +330,10 @@ enum iospan_call_flags {
 	IOSPAN_CALL_AIO		= 1 << 3,
 	/* A DURABILITY record follows.  A write of some bytes without it is "unknown". */
 	IOSPAN_CALL_FOLLOWED	= 1 << 4,
+};
+
+enum iospan_stage_flags {
+	IOSPAN_STAGE_AT_DEVICE	= 1 << 0,	/* the wait ends at a device */
 };
 
 enum iospan_link {

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What iospan needs of a kernel, and every difference between those it supports. */
+#ifndef IOSPAN_COMPAT_H
+#define IOSPAN_COMPAT_H
+
+#include <linux/ftrace.h>
+#include <linux/kernfs.h>
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/version.h>
+
+#define KERNEL_FROM(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
+
+#if !KERNEL_FROM(6, 1)
+#error "iospan needs Linux 6.1 or later"
+#endif
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "iospan needs x86-64 or arm64"
+#endif
+#ifdef CONFIG_PREEMPT_RT
+#error "iospan does not support CONFIG_PREEMPT_RT"
+#endif
+#ifndef CONFIG_FTRACE_SYSCALLS
+#error "iospan needs CONFIG_FTRACE_SYSCALLS"
+#endif
+#ifndef CONFIG_DYNAMIC_FTRACE
+#error "iospan needs CONFIG_DYNAMIC_FTRACE"
+#endif
+#ifndef CONFIG_KALLSYMS
+#error "iospan needs CONFIG_KALLSYMS"
+#endif
+#ifndef CONFIG_STACKTRACE
+#error "iospan needs CONFIG_STACKTRACE"
+#endif
+#ifndef CONFIG_BLOCK
+#error "iospan needs CONFIG_BLOCK"
+#endif
+#ifndef CONFIG_CGROUPS
+#error "iospan needs CONFIG_CGROUPS"
+#endif
+#ifndef CONFIG_NET
+#error "iospan needs CONFIG_NET"
+#endif
+
+#if KERNEL_FROM(6, 2)
+#define FTRACE_ARGS_FLAGS	0
+#define ftrace_arg(fregs, n)	ftrace_regs_get_argument(fregs, n)
+#else
+#define FTRACE_ARGS_FLAGS	(IS_ENABLED(CONFIG_ARM64) ? FTRACE_OPS_FL_SAVE_REGS : 0)
+#define ftrace_arg(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
+#endif
+
+/* Whether the task owes its I/O controller a delay, and the call that ends serving it. */
+#ifndef CONFIG_BLK_CGROUP
+#define task_io_debt(task)	false
+#elif KERNEL_FROM(6, 3)
+#define task_io_debt(task)	(!!(task)->throttle_disk)
+#else
+#define task_io_debt(task)	(!!(task)->throttle_queue)
+#endif
+#if KERNEL_FROM(6, 3)
+#define IO_DEBT_SERVED		put_disk
+#else
+#define IO_DEBT_SERVED		blk_put_queue
+#endif
+
+#ifdef CONFIG_MEMCG
+#define task_memory_debt(task)	(!!(task)->memcg_nr_pages_over_high)
+#else
+#define task_memory_debt(task)	false
+#endif
+
+#if KERNEL_FROM(6, 3)
+#define IO_URING_SUBMIT		io_uring_submit_req
+#define IO_URING_SUBMIT_TAIL
+#else
+#define IO_URING_SUBMIT		io_uring_submit_sqe
+#define IO_URING_SUBMIT_TAIL	, bool force_nonblock
+#endif
+
+#if KERNEL_FROM(6, 13)
+#define IO_URING_COMPLETE_ARGS	struct io_ring_ctx *ctx, void *req, struct io_uring_cqe *cqe
+#define IO_URING_COMPLETE_RES	(cqe->res)
+#else
+#define IO_URING_COMPLETE_ARGS	void *ctx, void *req, u64 user_data, int res, \
+				unsigned int cflags, u64 extra1, u64 extra2
+#define IO_URING_COMPLETE_RES	res
+#endif
+
+/* The old and the new parameters, for PROBE_EITHER(). */
+#define IO_URING_QUEUE_ARGS	(struct io_kiocb *kreq, int rw), (struct io_kiocb *kreq, bool hashed)
+#define PROCESS_EXIT_ARGS	(struct task_struct *thread), (struct task_struct *thread, bool last)
+#define RECLAIM_BEGIN_ARGS	(int order, gfp_t gfp), (gfp_t gfp, int order, struct mem_cgroup *memcg)
+#define RECLAIM_END_ARGS	(unsigned long pages), (unsigned long pages, struct mem_cgroup *memcg)
+
+/* The part of a system call's number that only picks an ABI. */
+#ifdef CONFIG_X86_X32_ABI
+#define SYSCALL_ABI_BITS	((long)__X32_SYSCALL_BIT)
+#else
+#define SYSCALL_ABI_BITS	0L
+#endif
+
+#if KERNEL_FROM(6, 6)
+#define genl_dump_attrs(cb)	(genl_info_dump(cb)->attrs)
+#else
+#define genl_dump_attrs(cb)	(genl_dumpit_info(cb)->attrs)
+#endif
+
+#if KERNEL_FROM(6, 2)
+#define genl_hook_ops		genl_split_ops
+#else
+#define genl_hook_ops		genl_ops
+#endif
+
+static inline size_t module_bytes(const struct module *module)
+{
+#if KERNEL_FROM(6, 4)
+	size_t bytes = 0;
+
+	for_class_mod_mem_type(type, core)
+		bytes += module->mem[type].size;
+	return bytes;
+#else
+	return module->core_layout.size;
+#endif
+}
+
+#if KERNEL_FROM(6, 15)
+#define kernfs_name_rcu(kn)	rcu_dereference((kn)->name)
+#else
+#define kernfs_name_rcu(kn)	((kn)->name)
+#endif
+
+#endif /* IOSPAN_COMPAT_H */

@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Requests that outlive their system call: io_uring and AIO.
+ *
+ * One is bound to a thread while that thread works on it, and then has the same
+ * clock as any call.  In between it waits for its I/O or for a worker.  It may
+ * complete on another CPU while still bound, so whichever comes last of the
+ * completion and the unbinding closes it.
+ */
+#include <linux/irq_work.h>
+
+#include "async.h"
+#include "memory.h"
+#include "session.h"
+#include "target.h"
+#include "task.h"
+
+#define BUCKET_BITS	10
+#define ASYNC_MAX	8192
+
+struct async {
+	struct hlist_node node;
+	struct llist_node deferred;
+	const void *key;
+	atomic_t holders;	/* the table, and the thread that it is bound to */
+	bool bound;		/* set under the bucket's lock */
+	bool ignored;
+	actor_t hog;
+	u64 io_ended;
+	u64 done;
+	s64 result;
+	struct iospan_request req;
+};
+
+/* The lock is taken with interrupts off, and also guards its requests' targets. */
+struct bucket {
+	spinlock_t lock;
+	struct hlist_head asyncs;
+};
+
+static struct bucket *buckets;
+static atomic_t nr_asyncs;
+static LLIST_HEAD(deferred);
+
+/* Type-safe for those who look at what a task is bound to. */
+static struct iospan_pool pool = {
+	.name = "iospan_async",
+	.size = sizeof(struct async),
+	.align = SMP_CACHE_BYTES,
+	.reserve = 128,
+	.flags = SLAB_TYPESAFE_BY_RCU,
+};
+
+static struct bucket *bucket_of(const void *key)
+{
+	return &buckets[hash_ptr(key, BUCKET_BITS)];
+}
+
+static struct async *find(struct bucket *bucket, const void *key)
+{
+	struct async *async;
+
+	hlist_for_each_entry(async, &bucket->asyncs, node)
+		if (async->key == key)
+			return async;
+	return NULL;
+}
+
+/* Charges the time that no thread worked on the request. */
+static void charge_gap(struct iospan_request *req, u64 io_ended, u64 until,
+		       const struct iospan_witness *witness)
+{
+	struct iospan_timeline other = {};
+
+	req->state |= RQ_RICH;
+	if (req->ios_omitted)
+		iospan_io_recent(req->target.file, &other);
+	if (iospan_divide_io(req, &other, until, witness) || (req->nr_ios && (req->state & RQ_DIRECT)))
+		iospan_spend(req, STAGE_FS_COMPLETION, min(io_ended ?: until, until), witness);
+	else if (req->state & RQ_DIRECT)
+		iospan_spend(req, STAGE_BLOCK, min(io_ended ?: until, until), witness);
+	iospan_spend(req, STAGE_WORKER, until, witness);
+}
+
+/* For a copy of a request that nothing is bound to.  Interrupts are off. */
+void iospan_async_charge_gap(struct iospan_request *req, u64 until)
+{
+	charge_gap(req, 0, until, &(struct iospan_witness){ .ongoing = true });
+}
+
+static void async_free(struct async *async)
+{
+	iospan_request_drop(&async->req);
+	iospan_target_clear(&async->req.target);
+	iospan_pool_put(&pool, async);
+	atomic_dec(&nr_asyncs);
+}
+
+static void finish(struct async *async)
+{
+	struct iospan_request *req = &async->req;
+	unsigned long flags;
+
+	if (!async->ignored && req->target.file) {
+		local_irq_save(flags);
+		charge_gap(req, async->io_ended, async->done,
+			   &(struct iospan_witness){ .hog = async->hog });
+		local_irq_restore(flags);
+		req->result = async->result;
+		iospan_request_close(req);
+	}
+	async_free(async);
+}
+
+static void finish_deferred(struct irq_work *work)
+{
+	struct async *async, *next;
+
+	llist_for_each_entry_safe(async, next, llist_del_all(&deferred), deferred)
+		finish(async);
+}
+
+static DEFINE_IRQ_WORK(finish_work, finish_deferred);
+
+void iospan_async_unbind(struct iospan_task *task, u64 now, bool in_scheduler)
+{
+	struct async *async = container_of(task->request, struct async, req);
+	struct iospan_request *req = &async->req;
+
+	iospan_charge(req, req->stage, min(now, READ_ONCE(async->done) ?: now));
+	if (unlikely(req->state & RQ_COUNTING))
+		iospan_counts_pause(&req->counts, current);
+	iospan_task_bind(task, NULL);
+	smp_store_release(&async->bound, false);	/* pairs with iospan_async_bind() */
+
+	if (!atomic_dec_and_test(&async->holders))
+		return;
+	if (!in_scheduler)
+		finish(async);
+	else if (llist_add(&async->deferred, &deferred))
+		irq_work_queue(&finish_work);
+}
+
+/* Takes it out of the table, whose hold passes to the caller. */
+static struct async *extract(const void *key)
+{
+	struct bucket *bucket = bucket_of(key);
+	unsigned long flags;
+	struct async *async;
+
+	if (hlist_empty(&bucket->asyncs))
+		return NULL;
+	spin_lock_irqsave(&bucket->lock, flags);
+	async = find(bucket, key);
+	if (async)
+		hlist_del(&async->node);
+	spin_unlock_irqrestore(&bucket->lock, flags);
+	return async;
+}
+
+static void release(struct async *async)
+{
+	if (in_task() && iospan_request_current() == &async->req)
+		iospan_async_unbind(iospan_task_current(), async->done ?: iospan_now(), false);
+	if (atomic_dec_and_test(&async->holders))
+		finish(async);
+}
+
+/* It turned out to be no request, or its completion was never reported. */
+void iospan_async_forget(const void *key, bool lost)
+{
+	struct async *async = extract(key);
+
+	if (!async)
+		return;
+	if (lost && async->req.target.file)
+		iospan_lose_request();
+	async->ignored = true;
+	release(async);
+}
+
+/* In the submitter, to which it is bound.  It counts for nothing until it has a file. */
+struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u32 state)
+{
+	struct iospan_task *task = iospan_task_enter();
+	struct bucket *bucket = bucket_of(key);
+	struct async *async = NULL;
+	struct iospan_request *req;
+	u64 now = iospan_now();
+	unsigned long flags;
+
+	if (task && task->request)
+		iospan_call_end(task);
+	iospan_async_forget(key, true);
+	if (task && atomic_read(&nr_asyncs) < ASYNC_MAX)
+		async = iospan_pool_get(&pool);
+	if (unlikely(!async)) {
+		iospan_lose_request();
+		return NULL;
+	}
+	atomic_inc(&nr_asyncs);
+
+	memset(async, 0, offsetof(struct async, req.segments));
+	req = &async->req;
+	memset(&req->rich, 0, sizeof(req->rich));
+	async->key = key;
+	async->bound = true;
+	atomic_set(&async->holders, 2);
+	req->pid = current->tgid;
+	req->tid = current->pid;
+	iospan_request_open(req, task, op, state, now);
+
+	spin_lock_irqsave(&bucket->lock, flags);
+	hlist_add_head(&async->node, &bucket->asyncs);
+	spin_unlock_irqrestore(&bucket->lock, flags);
+	return req;
+}
+
+static struct async *claim(const void *key)
+{
+	struct bucket *bucket = bucket_of(key);
+	struct async *async;
+	unsigned long flags;
+
+	spin_lock_irqsave(&bucket->lock, flags);
+	async = find(bucket, key);
+	if (async && smp_load_acquire(&async->bound))	/* pairs with iospan_async_unbind() */
+		async = NULL;
+	if (async) {
+		async->bound = true;
+		atomic_inc(&async->holders);
+		charge_gap(&async->req, 0, iospan_now(),
+			   &(struct iospan_witness){ .hog = iospan_worker_hog(async->req.cursor) });
+	}
+	spin_unlock_irqrestore(&bucket->lock, flags);
+	return async;
+}
+
+static bool aim(struct iospan_request *req, const void *key, struct file *filp)
+{
+	bool eligible = iospan_eligible(file_inode(filp), req->op);
+
+	if (eligible && iospan_target_set(&req->target, &bucket_of(key)->lock, filp)) {
+		iospan_request_set_op(req, req->op);
+		return true;
+	}
+	if (eligible)
+		iospan_lose_request();
+	iospan_async_forget(key, false);
+	return false;
+}
+
+/* The current thread starts to work on it, and holds @filp. */
+struct iospan_request *iospan_async_bind(const void *key, struct file *filp)
+{
+	struct iospan_task *task = iospan_task_current();
+	struct iospan_request *req = task ? task->request : NULL;
+	struct async *async;
+
+	if (!req || !(req->state & RQ_ASYNC) || container_of(req, struct async, req)->key != key) {
+		if (req)
+			iospan_call_end(task);
+		task = hlist_empty(&bucket_of(key)->asyncs) ? NULL : iospan_task_enter();
+		async = task ? claim(key) : NULL;
+		if (!async)
+			return NULL;
+		req = &async->req;
+		req->stage = STAGE_VFS_CPU;
+		if (req->state & RQ_COUNTING)
+			iospan_counts_resume(&req->counts, current);
+	}
+	iospan_task_bind(task, req);
+	return req->target.file || aim(req, key, filp) ? req : NULL;
+}
+
+/* The filesystem is done with it, and the result has yet to be delivered.  Any context. */
+void iospan_async_io_ended(const void *key)
+{
+	struct bucket *bucket = bucket_of(key);
+	unsigned long flags;
+	struct async *async;
+
+	if (hlist_empty(&bucket->asyncs))
+		return;
+	spin_lock_irqsave(&bucket->lock, flags);
+	async = find(bucket, key);
+	if (async) {
+		async->io_ended = iospan_now();
+		async->hog = iospan_worker_hog(READ_ONCE(async->req.cursor));
+	}
+	spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+/* Any context but the scheduler's. */
+void iospan_async_complete(const void *key, long result)
+{
+	struct async *async = extract(key);
+
+	if (!async)
+		return;
+	async->result = result;
+	if (!async->hog && in_task() && (current->flags & PF_WQ_WORKER))
+		async->hog = iospan_worker_hog(READ_ONCE(async->req.cursor));
+	WRITE_ONCE(async->done, iospan_now());
+	release(async);
+}
+
+/* Shows @visit each request under the lock of its target, and whether a thread has it. */
+void iospan_async_walk(void (*visit)(const struct iospan_request *req, bool bound, void *arg),
+		       void *arg)
+{
+	struct bucket *bucket;
+	struct async *async;
+
+	for (bucket = buckets; bucket < buckets + (1 << BUCKET_BITS); bucket++) {
+		if (hlist_empty(&bucket->asyncs))
+			continue;
+		spin_lock_irq(&bucket->lock);
+		hlist_for_each_entry(async, &bucket->asyncs, node)
+			visit(&async->req, READ_ONCE(async->bound), arg);
+		spin_unlock_irq(&bucket->lock);
+	}
+}
+
+unsigned int iospan_async_count(void)
+{
+	return atomic_read(&nr_asyncs);
+}
+
+/* Lets go of one hold on it, once no hook is attached or running. */
+void iospan_async_discard(struct iospan_request *req)
+{
+	struct async *async = container_of(req, struct async, req);
+
+	if (atomic_dec_and_test(&async->holders))
+		async_free(async);
+}
+
+void iospan_async_purge(void)
+{
+	struct hlist_node *next;
+	struct bucket *bucket;
+	struct async *async;
+
+	irq_work_sync(&finish_work);
+	for (bucket = buckets; bucket < buckets + (1 << BUCKET_BITS); bucket++)
+		hlist_for_each_entry_safe(async, next, &bucket->asyncs, node)
+			iospan_async_discard(&async->req);
+}
+
+int iospan_async_start(void)
+{
+	int i;
+
+	buckets = iospan_table_alloc(sizeof(*buckets) << BUCKET_BITS);
+	if (!buckets)
+		return -ENOMEM;
+	for (i = 0; i < 1 << BUCKET_BITS; i++)
+		spin_lock_init(&buckets[i].lock);
+	return iospan_pool_start(&pool);
+}
+
+void iospan_async_stop(void)
+{
+	iospan_table_free(buckets, sizeof(*buckets) << BUCKET_BITS);
+}

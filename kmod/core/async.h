@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_ASYNC_H
+#define IOSPAN_ASYNC_H
+
+#include "request.h"
+
+/* @key is the kernel's own request, and is only ever compared.  Preemption is off. */
+struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u32 state);
+struct iospan_request *iospan_async_bind(const void *key, struct file *filp);
+void iospan_async_unbind(struct iospan_task *task, u64 now, bool in_scheduler);
+void iospan_async_forget(const void *key, bool lost);
+void iospan_async_io_ended(const void *key);
+void iospan_async_complete(const void *key, long result);
+
+void iospan_async_charge_gap(struct iospan_request *req, u64 until);
+void iospan_async_walk(void (*visit)(const struct iospan_request *req, bool bound, void *arg),
+		       void *arg);
+unsigned int iospan_async_count(void);
+void iospan_async_discard(struct iospan_request *req);
+
+void iospan_async_purge(void);
+int iospan_async_start(void);
+void iospan_async_stop(void);
+
+#endif /* IOSPAN_ASYNC_H */

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A batch from the page cache to the worker: it flies with its I/O, is ending
+ * while the filesystem records the result, and has settled once its last folio
+ * is out of writeback.  Only then is it known which commit it needs.
+ */
+#include "batch.h"
+#include "clock.h"
+#include "durability.h"
+#include "memory.h"
+
+#define SEARCH_MAX	256	/* ending batches to search for a folio */
+
+static struct iospan_pool pool = {
+	.name = "iospan_batch",
+	.size = sizeof(struct iospan_batch),
+	.reserve = 1024,
+};
+
+/* As made, it has no I/O, and is inferred to have been written by @now. */
+void iospan_batch_init(struct iospan_batch *batch, struct iospan_file *file, u64 start, u64 end,
+		       u64 now)
+{
+	memset(batch, 0, sizeof(*batch));
+	batch->file = file;
+	batch->start = start;
+	batch->end = end;
+	batch->disk = READ_ONCE(file->volume->disk);
+	batch->line.at[AT_CREATED] = now;
+	batch->line.at[AT_DONE] = now;
+	batch->safe_after = now;
+	batch->trigger = file->trigger;
+	batch->triggered_by = file->triggered_by;
+	batch->inferred = true;
+	batch->refs = 1;
+	batch->state = IOSPAN_STATE_WRITTEN;
+}
+
+struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 end, u64 now)
+{
+	struct iospan_batch *batch = iospan_pool_get(&pool);
+
+	if (likely(batch))
+		iospan_batch_init(batch, iospan_file_get(file), start, end, now);
+	return batch;
+}
+
+/* A copy that holds references of its own. */
+struct iospan_batch *iospan_batch_keep(const struct iospan_batch *batch)
+{
+	struct iospan_batch *copy = iospan_pool_get(&pool);
+
+	if (unlikely(!copy))
+		return NULL;
+	*copy = *batch;
+	iospan_file_get(copy->file);
+	iospan_io_get(copy->io);
+	copy->refs = 1;
+	return copy;
+}
+
+void iospan_batch_put(struct iospan_batch *batch)
+{
+	if (--batch->refs)
+		return;
+	iospan_io_put(batch->io);
+	iospan_file_put(batch->file);
+	iospan_pool_put(&pool, batch);
+}
+
+/* @weight is the second's share, of 65536. */
+static u64 blend(u64 a, u64 b, u32 weight)
+{
+	return a + ((s64)(b - a) * weight >> 16);
+}
+
+/*
+ * Takes in @other's bytes.  Times become means, which is all that totals need;
+ * what decides durability becomes the later of the two.
+ */
+void iospan_batch_absorb(struct iospan_batch *batch, const struct iospan_batch *other)
+{
+	u32 weight = mul_u64_u64_div_u64(other->data.bytes, 1 << 16,
+					 batch->data.bytes + other->data.bytes ?: 1);
+	enum iospan_moment moment;
+
+	for (moment = 0; moment < NR_MOMENTS; moment++)
+		batch->line.at[moment] = blend(batch->line.at[moment], other->line.at[moment], weight);
+	batch->settled = blend(batch->settled, other->settled, weight);
+	batch->born = blend(batch->born, other->born, weight);
+	batch->safe_after = max(batch->safe_after, other->safe_after);
+	batch->stable &= other->stable;
+	batch->start = min(batch->start, other->start);
+	batch->end = max(batch->end, other->end);
+	batch->held = min(batch->held + other->held, batch->end - batch->start);
+	batch->merged = true;
+	iospan_data_add(&batch->data, &other->data, other->data.bytes);
+}
+
+/* Under the file's lock: nothing more will be done for the batch but commits and flushes. */
+void iospan_batch_settle(struct iospan_batch *batch, u64 now)
+{
+	struct iospan_volume *volume = batch->file->volume;
+	bool in_place = !(batch->data.flags & DATA_MOVES) && !batch->inferred;
+
+	batch->settled = now;
+	batch->born = batch->data.first;
+	if (!iospan_batch_of_calls(batch))
+		batch->born += elapsed(batch->data.first, batch->data.last) / 2;
+	if (volume->raw) {
+		batch->need = NEED_NOTHING;
+	} else if (batch->logged) {
+		batch->need = NEED_COMMIT;
+	} else if (!smp_load_acquire(&volume->journal.known) ||	/* see iospan_journal_open() */
+		   (batch->data.flags & DATA_SYNC_ONLY)) {
+		batch->need = NEED_SYNC;
+	} else {
+		batch->need = NEED_COMMIT;
+		batch->commit.tid = iospan_journal_needed(volume, batch->file->mapping, in_place);
+	}
+}
+
+static void land(struct iospan_batch *batch, u64 now)
+{
+	iospan_actor_dirtied(batch->debtor, -(s64)(batch->end - batch->start));
+	hlist_del_init(&batch->on_file);
+	iospan_batch_settle(batch, now);
+	iospan_durability_submit(batch);
+}
+
+/* @io is complete, or its end was missed.  Interrupts are off. */
+void iospan_batches_complete(struct iospan_io *io)
+{
+	u64 done = io->line.at[AT_DONE];
+	struct iospan_batch *batch, *next;
+	struct iospan_file *file;
+
+	for (batch = io->batches; batch; batch = next) {
+		next = batch->next_in_io;
+		file = iospan_file_get(batch->file);
+		spin_lock(&file->lock);
+		batch->line = io->line;
+		batch->safe_after = done;
+		batch->error = io->error;
+		batch->stable = io->fua || !io->top_disk->cached;
+		if (!done)
+			batch->state = IOSPAN_STATE_UNKNOWN;
+
+		if (!done || batch->logged || !file->mapping) {
+			land(batch, done);
+		} else {
+			batch->next_ending = file->ending ? file->ending->next_ending : batch;
+			if (file->ending)
+				file->ending->next_ending = batch;
+			file->ending = batch;
+		}
+		spin_unlock(&file->lock);
+		iospan_file_put(file);
+	}
+	io->batches = NULL;
+}
+
+/*
+ * Under the file's lock: writeback of [@start, @end) is over.  Folios end in
+ * much the order that their I/Os did, so the search is short.
+ */
+void iospan_batches_end(struct iospan_file *file, u64 start, u64 end, u64 now)
+{
+	struct iospan_batch *previous = file->ending, *batch;
+	unsigned int budget = end == U64_MAX ? UINT_MAX : SEARCH_MAX;
+	bool last = !previous, whole;
+
+	while (!last && budget--) {
+		batch = previous->next_ending;
+		last = batch == file->ending;
+		whole = batch->start <= start && end <= batch->end;
+		if (start < batch->end && batch->end <= end) {
+			previous->next_ending = batch->next_ending;
+			if (last)
+				file->ending = batch == previous ? NULL : previous;
+			land(batch, now);
+		} else {
+			previous = batch;
+		}
+		/* A mirror's second copy comes right behind the first. */
+		if (whole)
+			budget = min(budget, 2U);
+	}
+}
+
+u64 iospan_batch_durable_at(const struct iospan_batch *batch)
+{
+	return max3(batch->settled, batch->commit.end, batch->flush_done);
+}
+
+struct walk {
+	u64 at;
+	u64 *segments;
+	unsigned int count;
+};
+
+static void step(struct walk *walk, enum iospan_stage stage, u64 until)
+{
+	u64 *last = walk->segments + walk->count - 1;
+
+	if (until <= walk->at)
+		return;
+	if (walk->count && segment_stage(*last) == stage)
+		*last += segment_make(0, until - walk->at);
+	else
+		walk->segments[walk->count++] = segment_make(stage, until - walk->at);
+	walk->at = until;
+}
+
+/* What data that is written waits for until someone syncs or commits. */
+static enum iospan_stage idle_stage(const struct iospan_batch *batch)
+{
+	if (batch->need == NEED_SYNC && !batch->stable && batch->disk && !batch->inferred &&
+	    !(batch->data.flags & DATA_MOVES))
+		return STAGE_DEVICE_CACHE;
+	return batch->disk ? STAGE_JOURNAL_PENDING : STAGE_UNATTRIBUTED;
+}
+
+/*
+ * The durability clock of a write in the batch that ran from @start to
+ * @returned.  It ends where the batch became durable, or at @now if it is
+ * still waiting.  A NULL batch is data that is still dirty.
+ */
+unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, u64 returned,
+				   u64 now, u64 *segments)
+{
+	struct walk walk = { start, segments };
+	const struct iospan_commit *commit;
+	enum iospan_moment moment;
+	enum iospan_stage syncing;
+	u64 created;
+
+	created = batch ? batch->line.at[AT_CREATED] : now;
+	step(&walk, STAGE_CALL, min(returned, created));
+	step(&walk, STAGE_CACHE_DIRTY, created);
+	if (!batch)
+		return walk.count;
+
+	for (moment = AT_QUEUED; moment < NR_MOMENTS && !batch->inferred; moment++)
+		step(&walk, iospan_stage_until(&batch->line, moment), batch->line.at[moment]);
+
+	commit = &batch->commit;
+	syncing = !batch->disk ? STAGE_UNATTRIBUTED :
+		  batch->file->volume->raw ? STAGE_FS_COMPLETION : STAGE_COMMIT;
+	step(&walk, STAGE_FS_COMPLETION, batch->settled);
+	if (commit->end) {
+		step(&walk, idle_stage(batch), commit->start);
+		if (batch->synced && batch->flush_done && batch->flush_done <= commit->end) {
+			step(&walk, syncing, batch->flush_queued);
+			step(&walk, STAGE_DEVICE_FLUSH, batch->flush_done);
+		}
+		step(&walk, syncing, commit->end);
+	}
+	step(&walk, STAGE_DEVICE_CACHE, batch->flush_queued);
+	step(&walk, STAGE_DEVICE_FLUSH, batch->flush_done);
+	if (batch->state == IOSPAN_STATE_WRITTEN)
+		step(&walk, batch->proved ? STAGE_DEVICE_CACHE : idle_stage(batch), now);
+	return walk.count;
+}
+
+int iospan_batches_start(void)
+{
+	return iospan_pool_start(&pool);
+}

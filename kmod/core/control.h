@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Making, changing and ending sessions.  All of this may sleep, but for _review(). */
+#ifndef IOSPAN_CONTROL_H
+#define IOSPAN_CONTROL_H
+
+#include "session.h"
+
+struct iospan_settings {
+	u64 slower;
+	u32 categories;
+	u32 counters;
+	struct iospan_filter *filter;
+};
+
+/* Changes the settings, which start as the session's or as the defaults. */
+struct iospan_change {
+	int (*edit)(struct iospan_settings *settings, void *arg);
+	void *arg;
+	const char *refusal;	/* set on failure, unless edit() failed */
+};
+
+int iospan_control_new(char *name, const struct iospan_follower *owner, u32 ring_bytes,
+		       struct iospan_change *change);
+int iospan_control_set(const char *name, struct iospan_change *change);
+int iospan_control_delete(const char *name);
+int iospan_control_finish(const char *name);
+int iospan_control_follow(const char *name, const struct iospan_follower *follower);
+void iospan_control_closed(const struct net *net, u32 portid);
+
+void iospan_control_review(void);
+void iospan_control_settle(void);
+void iospan_control_init(void);
+void iospan_control_exit(void);
+
+#endif /* IOSPAN_CONTROL_H */

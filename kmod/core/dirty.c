@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where a write's data is when the call returns.
+ *
+ * Nearly always it is dirty, and marking a window is all there is to do.  But
+ * writeback can overtake a slow call.  If any data left the file's cache in the
+ * meantime, the page cache's own tags say which blocks are still dirty, which
+ * are on their way, and which have been written already.
+ */
+#include <linux/pagemap.h>
+
+#include "clock.h"
+#include "dirty.h"
+#include "durability.h"
+#include "totals.h"
+#include "waiter.h"
+#include "window.h"
+
+#define ADOPT_MAX	16384	/* folios */
+
+bool iospan_tracking __read_mostly;
+
+static noinline void lose(const struct iospan_write *write, u64 bytes)
+{
+	unsigned int i;
+
+	iospan_totals_lose(write->data.sessions, bytes);
+	for (i = 0; i < write->nr_waiters; i++)
+		WRITE_ONCE(write->waiters[i]->lost, true);
+}
+
+static __always_inline void add_pieces(struct iospan_piece **list,
+				       const struct iospan_write *write, u64 blocks)
+{
+	unsigned int i;
+
+	for (i = 0; unlikely(i < write->nr_waiters); i++)
+		iospan_piece_add(list, write->waiters[i], blocks);
+}
+
+static __always_inline void mark(struct iospan_file *file, const struct iospan_write *write,
+				 u64 index, u64 blocks, u64 bytes)
+{
+	struct iospan_window *window = file->hot;
+
+	if (unlikely(!window || window->index != index)) {
+		window = iospan_window_open(file, index);
+		if (unlikely(!window))
+			return lose(write, bytes);
+	}
+	if ((blocks & ~window->blocks) || window->data.actor != write->data.actor)
+		iospan_window_mark(file, window, blocks, write->data.actor);
+	if (unlikely(!window->data.bytes))
+		window->data.first = write->data.first;
+	window->data.bytes += bytes;
+	window->data.last = max(window->data.last, write->data.last);
+	window->data.sessions |= write->data.sessions;
+	window->data.flags |= write->data.flags;
+	add_pieces(&window->pieces, write, blocks);
+}
+
+static void join(struct iospan_batch *batch, const struct iospan_write *write, u64 bytes)
+{
+	iospan_data_add(&batch->data, &write->data, bytes);
+	batch->held += bytes;
+	add_pieces(&batch->pieces, write, 0);
+}
+
+/* The data was written during the call.  The worker knows by which I/O. */
+static void add_late(struct iospan_file *file, const struct iospan_write *write, u64 start, u64 end)
+{
+	struct iospan_batch *batch = iospan_batch_new(file, start, end, write->data.last);
+
+	if (!batch)
+		return lose(write, end - start);
+	join(batch, write, end - start);
+	batch->late = true;
+	batch->synced = write->durable;
+	if (!write->durable)
+		batch->error = -errseq_check(&file->mapping->wb_err, file->errors);
+	iospan_batch_settle(batch, write->data.last);
+	iospan_durability_submit(batch);
+}
+
+/* The batch that is carrying @offset, if it set out during the call. */
+static struct iospan_batch *flying_at(struct iospan_file *file, u64 offset, u64 since)
+{
+	struct iospan_batch *batch;
+
+	hlist_for_each_entry(batch, &file->flying, on_file) {
+		if (batch->open)
+			continue;
+		if (batch->line.at[AT_CREATED] < since)
+			break;
+		if (iospan_batch_overlaps(batch, offset, offset + 1))
+			return batch;
+	}
+	return NULL;
+}
+
+static xa_mark_t tag_at(struct iospan_file *file, u64 offset)
+{
+	struct xarray *pages = &file->mapping->i_pages;
+
+	if (xa_get_mark(pages, offset >> PAGE_SHIFT, PAGECACHE_TAG_DIRTY))
+		return PAGECACHE_TAG_DIRTY;
+	if (xa_get_mark(pages, offset >> PAGE_SHIFT, PAGECACHE_TAG_WRITEBACK))
+		return PAGECACHE_TAG_WRITEBACK;
+	/* Writeback sets its tag before it clears the other, so this one is clean. */
+	return XA_PRESENT;
+}
+
+/* [@start, @end) lies in window @index. */
+static noinline void sort_out(struct iospan_file *file, const struct iospan_write *write,
+			      u64 index, u64 start, u64 end)
+{
+	struct iospan_batch *batch;
+	xa_mark_t tag;
+	u64 stop;
+
+	for (; start < end; start = stop) {
+		tag = tag_at(file, start);
+		stop = round_down(start, PAGE_SIZE) + PAGE_SIZE;
+		while (stop < end && tag_at(file, stop) == tag)
+			stop += PAGE_SIZE;
+		stop = min(stop, end);
+
+		if (tag == XA_PRESENT) {
+			add_late(file, write, start, stop);
+			continue;
+		}
+		if (tag == PAGECACHE_TAG_WRITEBACK) {
+			batch = flying_at(file, start, write->data.first);
+			if (batch) {
+				stop = min(stop, batch->end);
+				join(batch, write, stop - start);
+				continue;
+			}
+			stop = min(stop, round_down(start, PAGE_SIZE) + PAGE_SIZE);
+		}
+		mark(file, write, index, iospan_window_mask(file, index, start, stop), stop - start);
+	}
+}
+
+/*
+ * ext4 records a size only as it writes the data that set it.  Once a write
+ * has left a hole, what lands in the old last block is out of reach until then.
+ */
+static __always_inline void check_size(struct iospan_file *file, struct iospan_write *write)
+{
+	if (unlikely(write->leaves_hole))
+		file->shaky = true;
+	else if (unlikely(file->shaky) && !(write->data.flags & DATA_MOVES))
+		write->data.flags |= DATA_SYNC_ONLY;
+}
+
+/* Any context but the scheduler's, as for all here. */
+void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
+{
+	u64 start = write->offset, end = start + write->data.bytes;
+	unsigned long flags;
+	u64 index, stop;
+
+	do {
+		index = iospan_window_index(file, start);
+		stop = min(end, iospan_window_start(file, index + 1));
+
+		spin_lock_irqsave(&file->lock, flags);
+		check_size(file, write);
+		if (unlikely(!file->mapping)) {
+			lose(write, stop - start);
+		} else if (unlikely(write->durable)) {
+			stop = end;
+			add_late(file, write, start, end);
+		} else if (likely(write->watched && write->changes == file->changes)) {
+			mark(file, write, index, iospan_window_mask(file, index, start, stop),
+			     stop - start);
+		} else {
+			sort_out(file, write, index, start, stop);
+		}
+		spin_unlock_irqrestore(&file->lock, flags);
+		start = stop;
+	} while (unlikely(start < end));
+}
+
+static void describe_direct(struct iospan_batch *batch, struct iospan_io *const *ios,
+			    unsigned int nr_ios, bool all_seen)
+{
+	struct iospan_io *last = NULL;
+	bool stable = true;
+	unsigned int i;
+
+	for (i = 0; i < nr_ios; i++) {
+		if (ios[i]->op != IOSPAN_IO_WRITE)
+			continue;
+		all_seen &= !!ios[i]->line.at[AT_DONE];
+		stable &= !ios[i]->top_disk->cached || (ios[i]->fua && all_seen);
+		if (!last || ios[i]->line.at[AT_DONE] >= last->line.at[AT_DONE])
+			last = ios[i];
+	}
+	if (!last || !last->line.at[AT_DONE])
+		return;
+
+	batch->io = last;
+	batch->disk = last->top_disk;
+	batch->line = last->line;
+	batch->stable = stable;
+	batch->inferred = false;
+	if (all_seen)
+		batch->safe_after = last->line.at[AT_DONE];
+}
+
+static bool can_join(const struct iospan_batch *open, const struct iospan_batch *batch)
+{
+	return open->open && !open->sealed && open->data.sessions == batch->data.sessions &&
+	       open->disk == batch->disk && open->need == batch->need &&
+	       open->commit.tid == batch->commit.tid && open->inferred == batch->inferred &&
+	       open->stable == batch->stable;
+}
+
+/* A write that passed the cache by.  Those that nobody retains share a batch. */
+void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
+			 struct iospan_io *const *ios, unsigned int nr_ios, bool all_seen)
+{
+	u64 bytes = write->data.bytes, now = write->data.last;
+	struct iospan_batch direct, *batch;
+	unsigned long flags;
+
+	iospan_batch_init(&direct, file, write->offset, write->offset + bytes, now);
+	describe_direct(&direct, ios, nr_ios, all_seen);
+	direct.trigger = IOSPAN_TRIGGER_DIRECT;
+	direct.triggered_by = write->data.actor;
+	direct.synced = write->durable;
+	direct.held = bytes;
+
+	spin_lock_irqsave(&file->lock, flags);
+	check_size(file, write);
+	direct.data = write->data;
+	iospan_batch_settle(&direct, now);
+
+	batch = hlist_entry_safe(file->flying.first, struct iospan_batch, on_file);
+	direct.open = !write->nr_waiters && !write->durable;
+	if (batch && direct.open && can_join(batch, &direct)) {
+		iospan_batch_absorb(batch, &direct);
+		goto out;
+	}
+
+	batch = iospan_batch_keep(&direct);
+	if (!batch) {
+		lose(write, bytes);
+		goto out;
+	}
+	add_pieces(&batch->pieces, write, 0);
+	if (batch->open)
+		hlist_add_head(&batch->on_file, &file->flying);
+	iospan_durability_submit(batch);
+out:
+	spin_unlock_irqrestore(&file->lock, flags);
+}
+
+/*
+ * Takes what was dirty before the file was first seen to be its present
+ * writer's.  It counts for who is filling memory, and as nobody's data.
+ */
+void iospan_dirty_adopt(struct iospan_file *file)
+{
+	struct xarray *pages = &file->mapping->i_pages;
+	unsigned int budget = ADOPT_MAX;
+	struct iospan_window *window;
+	unsigned long flags;
+	struct folio *folio;
+	u64 start, end, index;
+	actor_t actor;
+
+	XA_STATE(xas, pages, 0);
+
+	if (!READ_ONCE(iospan_tracking) || file->volume->raw ||
+	    !xa_marked(pages, PAGECACHE_TAG_DIRTY))
+		return;
+
+	actor = iospan_actor_user(current);
+	rcu_read_lock();
+	spin_lock_irqsave(&file->lock, flags);
+	xas_for_each_marked(&xas, folio, ULONG_MAX, PAGECACHE_TAG_DIRTY) {
+		if (xas_retry(&xas, folio) || xa_is_value(folio))
+			continue;
+		/* With no reference the size is a guess; writeback ends any excess. */
+		start = (u64)xas.xa_index << PAGE_SHIFT;
+		end = start + (PAGE_SIZE << min_t(int, xa_get_order(pages, xas.xa_index), 10));
+		for (; start < end; start = iospan_window_start(file, index + 1)) {
+			index = iospan_window_index(file, start);
+			window = budget-- ? iospan_window_open(file, index) : NULL;
+			if (!window)
+				goto out;
+			iospan_window_mark(file, window, iospan_window_mask(file, index, start, end),
+					   actor);
+			window->data.flags |= DATA_MOVES;
+		}
+	}
+out:
+	spin_unlock_irqrestore(&file->lock, flags);
+	rcu_read_unlock();
+}
+
+/* The inode is going, or nothing will watch it any more: what is dirty is lost to us. */
+void iospan_dirty_abandon(struct iospan_file *file, bool destroyed)
+{
+	struct iospan_window *window, *next;
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	iospan_batches_end(file, 0, U64_MAX, iospan_now());
+	iospan_for_each_window(window, next, file, 0, U64_MAX)
+		iospan_window_take(file, window, U64_MAX, NULL);
+	if (destroyed)
+		WRITE_ONCE(file->mapping, NULL);
+	spin_unlock_irqrestore(&file->lock, flags);
+}
+
+/* Those sessions have ended, and others will take their numbers. */
+void iospan_dirty_disown(struct iospan_file *file, u16 sessions)
+{
+	struct iospan_window *window, *next;
+	struct iospan_batch *batch;
+
+	spin_lock_irq(&file->lock);
+	iospan_for_each_window(window, next, file, 0, U64_MAX)
+		window->data.sessions &= ~sessions;
+	hlist_for_each_entry(batch, &file->flying, on_file)
+		batch->data.sessions &= ~sessions;
+	spin_unlock_irq(&file->lock);
+}
+
+/* Shows @visit, with interrupts off, all of the file's data that is not written yet. */
+void iospan_dirty_survey(struct iospan_file *file,
+			 void (*visit)(const struct iospan_data *data, u64 held, void *arg),
+			 void *arg)
+{
+	struct iospan_window *window, *next;
+	struct iospan_batch *batch;
+
+	spin_lock_irq(&file->lock);
+	iospan_for_each_window(window, next, file, 0, U64_MAX)
+		visit(&window->data,
+		      min(window->data.bytes, iospan_blocks_bytes(file, window->blocks)), arg);
+	hlist_for_each_entry(batch, &file->flying, on_file)
+		visit(&batch->data, batch->held, arg);
+	spin_unlock_irq(&file->lock);
+}

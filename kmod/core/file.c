@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of files, by page cache.  Lookups write to nothing but the file that they find. */
+#include <linux/hash.h>
+
+#include "dirty.h"
+#include "file.h"
+#include "memory.h"
+
+#define BUCKET_BITS	15
+#define BUCKETS		(1U << BUCKET_BITS)
+#define LOCKS		1024
+
+/* Locks are taken with interrupts off.  A file stays in its bucket until it is freed. */
+struct table {
+	struct hlist_nulls_head buckets[BUCKETS];
+	spinlock_t locks[LOCKS];
+};
+
+static struct table *table;
+
+static struct iospan_pool pool = {
+	.name = "iospan_file",
+	.size = sizeof(struct iospan_file),
+	.align = SMP_CACHE_BYTES,
+	.reserve = 1024,
+	.flags = SLAB_TYPESAFE_BY_RCU,
+};
+
+static unsigned int index_of(const struct address_space *mapping)
+{
+	return hash_ptr(mapping, BUCKET_BITS);
+}
+
+/* Returns a reference, or NULL.  @mapping is only compared.  Preemption must be off. */
+struct iospan_file *iospan_file_find(const struct address_space *mapping)
+{
+	unsigned int index = index_of(mapping);
+	struct hlist_nulls_node *node;
+	struct iospan_file *file;
+
+	if (!mapping)
+		return NULL;
+again:
+	hlist_nulls_for_each_entry_rcu(file, node, &table->buckets[index], node) {
+		if (READ_ONCE(file->mapping) != mapping || !refcount_inc_not_zero(&file->refs))
+			continue;
+		smp_acquire__after_ctrl_dep();	/* pairs with add() */
+		if (likely(READ_ONCE(file->mapping) == mapping))
+			return file;
+		iospan_file_put(file);
+		goto again;
+	}
+	if (unlikely(get_nulls_value(node) != index))
+		goto again;
+	return NULL;
+}
+
+static void add(struct iospan_file *file, struct inode *host, struct iospan_volume *volume)
+{
+	unsigned int index = index_of(host->i_mapping);
+
+	spin_lock_init(&file->lock);
+	file->volume = volume;
+	memset_startat(file, 0, name);
+	file->bucket = index;
+	file->shift = clamp_t(u8, host->i_blkbits, SECTOR_SHIFT, PAGE_SHIFT);
+	WRITE_ONCE(file->mapping, host->i_mapping);
+	smp_wmb();	/* pairs with iospan_file_find() */
+	refcount_set(&file->refs, 1);
+	hlist_nulls_add_head_rcu(&file->node, &table->buckets[index]);
+}
+
+static bool present(const struct address_space *mapping)
+{
+	struct hlist_nulls_node *node;
+	struct iospan_file *file;
+
+	hlist_nulls_for_each_entry(file, node, &table->buckets[index_of(mapping)], node)
+		if (READ_ONCE(file->mapping) == mapping && refcount_read(&file->refs))
+			return true;
+	return false;
+}
+
+/* Returns a reference, or NULL.  Task context, preemption off; the caller holds @inode. */
+struct iospan_file *iospan_file_of(struct inode *inode)
+{
+	struct address_space *mapping = inode->i_mapping;
+	spinlock_t *lock = &table->locks[index_of(mapping) % LOCKS];
+	struct iospan_volume *volume;
+	struct iospan_file *file;
+	unsigned long flags;
+	bool raced;
+
+	while (!(file = iospan_file_find(mapping))) {
+		volume = iospan_volume_of(inode->i_sb, S_ISBLK(inode->i_mode) ? I_BDEV(inode) : NULL);
+		file = volume ? iospan_pool_get(&pool) : NULL;
+		if (!file) {
+			iospan_volume_put(volume);
+			break;
+		}
+		refcount_set(&file->refs, 0);
+
+		spin_lock_irqsave(lock, flags);
+		raced = present(mapping);
+		if (!raced)
+			add(file, inode, volume);
+		spin_unlock_irqrestore(lock, flags);
+		if (!raced) {
+			iospan_dirty_adopt(file);
+			break;
+		}
+		iospan_pool_put(&pool, file);
+		iospan_volume_put(volume);
+	}
+	return file;
+}
+
+void iospan_file_put(struct iospan_file *file)
+{
+	unsigned long flags;
+	spinlock_t *lock;
+
+	if (!file || !refcount_dec_and_test(&file->refs))
+		return;
+	lock = &table->locks[file->bucket % LOCKS];
+	spin_lock_irqsave(lock, flags);
+	hlist_nulls_del_rcu(&file->node);
+	spin_unlock_irqrestore(lock, flags);
+	iospan_name_put(file->name);
+	iospan_volume_put(file->volume);
+	iospan_pool_put(&pool, file);
+}
+
+/*
+ * A reference to @filp's path, which is made afresh unless the last one had
+ * the same @key.  Task context, preemption off.
+ */
+struct iospan_name *iospan_file_name(struct iospan_file *file, const struct file *filp, u32 key)
+{
+	struct iospan_name *name, *old;
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	name = file->name_key == key ? iospan_name_get(file->name) : NULL;
+	spin_unlock_irqrestore(&file->lock, flags);
+	if (name)
+		return name;
+
+	name = iospan_name_of(filp);
+	if (!name)
+		return NULL;
+	spin_lock_irqsave(&file->lock, flags);
+	old = file->name;
+	file->name = iospan_name_get(name);
+	file->name_key = key;
+	spin_unlock_irqrestore(&file->lock, flags);
+	iospan_name_put(old);
+	return name;
+}
+
+struct iospan_name *iospan_file_last_name(struct iospan_file *file)
+{
+	struct iospan_name *name;
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	name = iospan_name_get(file->name);
+	spin_unlock_irqrestore(&file->lock, flags);
+	return name;
+}
+
+void iospan_file_destroyed(const struct address_space *mapping)
+{
+	struct iospan_file *file = iospan_file_find(mapping);
+
+	if (!file)
+		return;
+	iospan_dirty_abandon(file, true);
+	iospan_file_put(file);
+}
+
+/* The file after @file in a bucket, or the first, with a reference. */
+static struct iospan_file *next_file(unsigned int index, struct iospan_file *file)
+{
+	spinlock_t *lock = &table->locks[index % LOCKS];
+	struct hlist_nulls_node *node;
+
+	spin_lock_irq(lock);
+	node = file ? file->node.next : table->buckets[index].first;
+	for (; !is_a_nulls(node); node = node->next) {
+		file = hlist_nulls_entry(node, struct iospan_file, node);
+		if (refcount_inc_not_zero(&file->refs))
+			break;
+	}
+	spin_unlock_irq(lock);
+	return is_a_nulls(node) ? NULL : file;
+}
+
+/* May sleep, and so may @visit. */
+void iospan_files_walk(void (*visit)(struct iospan_file *file, void *data), void *data)
+{
+	struct iospan_file *file, *next;
+	unsigned int index;
+
+	for (index = 0; index < BUCKETS; index++) {
+		if (hlist_nulls_empty(&table->buckets[index]))
+			continue;
+		for (file = next_file(index, NULL); file; file = next) {
+			visit(file, data);
+			next = next_file(index, file);
+			iospan_file_put(file);
+		}
+		cond_resched();
+	}
+}
+
+int iospan_files_start(void)
+{
+	unsigned long i;
+
+	table = iospan_table_alloc(sizeof(*table));
+	if (!table)
+		return -ENOMEM;
+	for (i = 0; i < BUCKETS; i++)
+		INIT_HLIST_NULLS_HEAD(&table->buckets[i], i);
+	for (i = 0; i < LOCKS; i++)
+		spin_lock_init(&table->locks[i]);
+	return iospan_pool_start(&pool);
+}
+
+void iospan_files_stop(void)
+{
+	iospan_table_free(table, sizeof(*table));
+}

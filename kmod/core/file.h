@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_FILE_H
+#define IOSPAN_FILE_H
+
+#include <linux/rbtree.h>
+#include <linux/rculist.h>
+#include <linux/rculist_nulls.h>
+
+#include "name.h"
+#include "volume.h"
+
+/*
+ * An inode that is being written, or whose data is not yet safe.  It holds
+ * no reference to the inode.  Its lock is taken with interrupts off, in any
+ * context but the scheduler's, and keeps a non-NULL mapping alive.
+ */
+struct iospan_file {
+	struct hlist_nulls_node node;
+	struct address_space *mapping;	/* NULL once the inode is destroyed */
+	refcount_t refs;		/* one of them for having windows */
+	spinlock_t lock;
+	struct iospan_volume *volume;	/* constant */
+	struct iospan_name *name;	/* as last written */
+	u32 name_key;			/* what that name depends on */
+	actor_t writer;			/* the last */
+
+	struct rb_root windows;
+	struct iospan_window *hot;
+	struct hlist_head flying;	/* batches that the worker does not have yet */
+	struct iospan_batch *ending;	/* the last in a ring of those whose I/O is complete */
+	errseq_t errors;		/* sampled before the oldest window */
+	actor_t triggered_by;
+	u16 changes;			/* counts the times that data left the cache */
+	u16 bucket;			/* constant */
+	u8 shift;			/* log2 of the block size; constant */
+	u8 trigger;
+	bool shaky;			/* the size on disk may lag behind data in place */
+
+	/* The worker's; newest first. */
+	struct hlist_head settled;
+	struct hlist_head finished;
+};
+
+static inline struct iospan_file *iospan_file_get(struct iospan_file *file)
+{
+	if (file)
+		refcount_inc(&file->refs);
+	return file;
+}
+
+struct iospan_file *iospan_file_find(const struct address_space *mapping);
+struct iospan_file *iospan_file_of(struct inode *inode);
+void iospan_file_put(struct iospan_file *file);
+struct iospan_name *iospan_file_name(struct iospan_file *file, const struct file *filp, u32 key);
+struct iospan_name *iospan_file_last_name(struct iospan_file *file);
+void iospan_file_destroyed(const struct address_space *mapping);
+void iospan_files_walk(void (*visit)(struct iospan_file *file, void *data), void *data);
+
+int iospan_files_start(void);
+void iospan_files_stop(void);
+
+#endif /* IOSPAN_FILE_H */

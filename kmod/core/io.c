@@ -1,0 +1,514 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Follows each bio from submission to completion.
+ *
+ * No tracepoint names a split's or a clone's parent, but they share its
+ * bi_io_vec.  So that is the key, and the disk and sector tell its users apart.
+ * An I/O is complete when all its bytes are, in whatever pieces and order.
+ * Nothing here changes a bio, or looks at one outside the hook that passed it.
+ */
+#include <linux/hash.h>
+#include <linux/major.h>
+
+#include "batch.h"
+#include "clock.h"
+#include "durability.h"
+#include "io.h"
+#include "ledger.h"
+#include "loss.h"
+#include "memory.h"
+#include "request.h"
+
+#define BUCKET_BITS	12
+#define RECENT_BITS	8
+#define SEARCH_MAX	4096		/* I/Os to search for a clone with pages of its own */
+#define SEEK_BYTES	(32 * 1024)	/* what any I/O costs a disk, beside its size */
+
+struct bucket {
+	spinlock_t lock;
+	struct hlist_head ios;
+};
+
+/* The last I/O to complete for a file or a disk, for those who slept on it. */
+struct recent {
+	raw_spinlock_t lock;
+	const void *key;
+	struct iospan_timeline line;
+};
+
+struct tables {
+	struct bucket buckets[1 << BUCKET_BITS];
+	struct recent recents[1 << RECENT_BITS];
+};
+
+static struct tables *tables;
+static DEFINE_PER_CPU(u64, next_id);
+
+/* Type-safe for iospan inflight, which looks at other tasks' I/Os. */
+static struct iospan_pool pool = {
+	.name = "iospan_io",
+	.size = sizeof(struct iospan_io),
+	.reserve = 512,
+	.flags = SLAB_TYPESAFE_BY_RCU,
+};
+
+static const void *key_of(const struct bio *bio)
+{
+	return bio->bi_io_vec ?: (const void *)bio;
+}
+
+static struct bucket *bucket_of(const void *key)
+{
+	return &tables->buckets[hash_ptr(key, BUCKET_BITS)];
+}
+
+static void remember(const void *key, const struct iospan_timeline *line)
+{
+	struct recent *recent = &tables->recents[hash_ptr(key, RECENT_BITS)];
+
+	raw_spin_lock(&recent->lock);
+	recent->key = key;
+	recent->line = *line;
+	raw_spin_unlock(&recent->lock);
+}
+
+/* Interrupts must be off.  The scheduler may call this. */
+bool iospan_io_recent(const void *key, struct iospan_timeline *line)
+{
+	struct recent *recent = &tables->recents[hash_ptr(key, RECENT_BITS)];
+	bool found;
+
+	raw_spin_lock(&recent->lock);
+	found = key && recent->key == key;
+	if (found)
+		*line = recent->line;
+	raw_spin_unlock(&recent->lock);
+	return found;
+}
+
+void iospan_io_put(struct iospan_io *io)
+{
+	struct iospan_io *next;
+
+	if (!io || !refcount_dec_and_test(&io->refs))
+		return;
+	for (; io; io = next) {
+		next = io->next_leg;
+		iospan_pool_put(&pool, io);
+	}
+}
+
+static struct iospan_io *create(const struct bio *bio, u64 now)
+{
+	struct iospan_disk *disk = iospan_disk_of(bio->bi_bdev);
+	struct iospan_io *io = disk ? iospan_pool_get(&pool) : NULL;
+
+	if (unlikely(!io)) {
+		iospan_lose(LOSS_IOS, 1);
+		return NULL;
+	}
+	io->key = key_of(bio);
+	io->bio = bio;
+	io->top = io;
+	io->next_leg = NULL;
+	io->disk = disk;
+	io->top_disk = disk;
+	io->sector = bio->bi_iter.bi_sector;
+	io->bytes = bio->bi_iter.bi_size;
+	io->remaining = io->bytes;
+	refcount_set(&io->refs, 1);
+	io->sequenced = 0;
+	io->op = !io->bytes ? IOSPAN_IO_FLUSH :
+		 bio_op(bio) == REQ_OP_READ ? IOSPAN_IO_READ : IOSPAN_IO_WRITE;
+	io->error = 0;
+	io->preflush = bio->bi_opf & REQ_PREFLUSH;
+	io->fua = bio->bi_opf & REQ_FUA;
+	io->direct = bio->bi_opf & REQ_IDLE && !io->preflush && !(bio->bi_opf & REQ_META);
+	io->has_legs = false;
+	io->listed_on = NULL;
+	io->owner = 0;
+	io->submitter = 0;
+	io->id = iospan_next_id(&next_id);
+	io->line = (struct iospan_timeline){ .at[AT_CREATED] = now };
+	io->file = NULL;
+	io->batches = NULL;
+	return io;
+}
+
+static bool is_virtual(const struct iospan_disk *whole)
+{
+	return MAJOR(whole->dev) == LOOP_MAJOR ||
+	       (whole->stacked && (!strncmp(whole->name, "dm-", 3) || !strncmp(whole->name, "md", 2)));
+}
+
+/* The I/O has entered its disk, which is the bottom one until it is remapped. */
+static void arrive(struct iospan_io *io, const struct bio *bio, u64 now)
+{
+	struct iospan_timeline *line = &io->line;
+	struct iospan_disk *whole = io->disk->whole;
+
+	io->sector = bio->bi_iter.bi_sector;
+	if (!line->at[AT_QUEUED])
+		line->at[AT_QUEUED] = now;
+	line->at[AT_REACHED] = now;
+	/* A flush is a request of its own, shared, with no bio to know it by. */
+	line->at[AT_ISSUED] = whole->stacked || !io->bytes ? now : 0;
+	line->wait = io->preflush ? STAGE_DEVICE_FLUSH : STAGE_BLOCK_QUEUE;
+	line->service = !io->bytes ? STAGE_DEVICE_FLUSH :
+			is_virtual(whole) ? STAGE_BLOCK_STACK :
+			io->op == IOSPAN_IO_READ ? STAGE_FS_METADATA : STAGE_DEVICE_WRITE;
+
+	if (whole->stacked && !io->listed_on) {
+		spin_lock(&whole->lock);
+		list_add_tail(&io->on_disk, &whole->ios);
+		io->listed_on = whole;
+		spin_unlock(&whole->lock);
+	}
+}
+
+static void unlist(struct iospan_io *io)
+{
+	struct iospan_disk *whole = io->listed_on;
+
+	if (!whole)
+		return;
+	spin_lock(&whole->lock);
+	list_del(&io->on_disk);
+	io->listed_on = NULL;
+	spin_unlock(&whole->lock);
+}
+
+/* The top shows what its latest leg at the bottom is doing. */
+static void show_leg(const struct iospan_io *leg)
+{
+	struct iospan_timeline *line = &leg->top->line;
+	enum iospan_moment moment;
+
+	if (leg == leg->top || leg->has_legs)
+		return;
+	for (moment = AT_REACHED; moment <= AT_COMPLETED; moment++)
+		WRITE_ONCE(line->at[moment], leg->line.at[moment]);
+	WRITE_ONCE(line->wait, leg->line.wait);
+	WRITE_ONCE(line->service, leg->line.service);
+}
+
+static void count(const struct iospan_io *io, u64 now)
+{
+	struct iospan_disk *whole = io->disk->whole;
+	struct iospan_disk_stats *stats = iospan_disk_stats_local(whole);
+	u64 issued = io->has_legs ? io->line.at[AT_QUEUED] : io->line.at[AT_ISSUED];
+	actor_t owner = io->top->owner;
+
+	stats->ios++;
+	stats->bytes += io->bytes;
+	stats->errors += !!io->error;
+	stats->busy_ns += elapsed(max(issued, READ_ONCE(whole->idle_from)), now);
+	stats->queue_ns += elapsed(io->line.at[AT_QUEUED], issued);
+	stats->service_ns += elapsed(issued, now);
+	WRITE_ONCE(whole->idle_from, now);
+
+	if (io != io->top)
+		return;
+	iospan_ledger_add(whole, ACCOUNT_QUEUE, owner, io->bytes + SEEK_BYTES, now);
+	if (io->op == IOSPAN_IO_WRITE && io->disk->cached && !io->fua)
+		iospan_ledger_add(whole, ACCOUNT_CACHE, owner, io->bytes, now);
+}
+
+static bool unhash(struct iospan_io *io)
+{
+	struct bucket *bucket = bucket_of(io->key);
+	bool hashed;
+
+	spin_lock(&bucket->lock);
+	hashed = !hlist_unhashed(&io->node);
+	hlist_del_init(&io->node);
+	spin_unlock(&bucket->lock);
+	return hashed;
+}
+
+static void apply_flush(struct iospan_event *event)
+{
+	struct iospan_io *io = container_of(event, struct iospan_io, event);
+
+	iospan_durability_flushed(io->top_disk, io->line.at[AT_CREATED], io->line.at[AT_DONE]);
+	iospan_io_put(io);
+}
+
+/* The I/O has left the table, whose reference this drops.  @now is 0 if its end was missed. */
+static void retire(struct iospan_io *io, u64 now)
+{
+	struct iospan_timeline *line = &io->line;
+	struct iospan_io *top = io->top, *leg;
+	enum iospan_moment moment;
+
+	unlist(io);
+	if (likely(now)) {
+		if (!line->at[AT_QUEUED])
+			line->at[AT_QUEUED] = now;
+		for (moment = AT_REACHED; moment <= AT_DONE; moment++)
+			if (!line->at[moment])
+				WRITE_ONCE(line->at[moment], now);
+		show_leg(io);
+		count(io, now);
+	}
+	if (io != top)
+		goto out;
+
+	/* Legs that were refused before any tracepoint, or that are written behind. */
+	for (leg = top->next_leg; leg; leg = leg->next_leg) {
+		if (unhash(leg)) {
+			unlist(leg);
+			refcount_dec(&top->refs);
+		}
+	}
+
+	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
+		WRITE_ONCE(io->top_disk->failed_at, now);
+	if (io->file) {
+		remember(io->file, line);
+		remember(ANY_FILE, line);
+	} else if (io->op != IOSPAN_IO_READ && !io->direct) {
+		remember(io->top_disk, line);
+	}
+	if (io->batches)
+		iospan_batches_complete(io);
+	if (io->preflush && !io->error && now)
+		iospan_post(&iospan_io_get(io)->event, apply_flush);
+out:
+	iospan_io_put(top);
+}
+
+/*
+ * A bio was queued, or parked by its cgroup's throttle.  Returns the I/O if it
+ * is a new one at the top, for the caller to describe before it goes on.  If not,
+ * it is either @known already or lost.
+ */
+struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now, bool *known)
+{
+	struct bucket *bucket = bucket_of(key_of(bio));
+	struct iospan_io *io, *stale = NULL;
+	unsigned long flags;
+
+	*known = false;
+	spin_lock_irqsave(&bucket->lock, flags);
+	hlist_for_each_entry(io, &bucket->ios, node) {
+		if (io->bio != bio)
+			continue;
+		if (io->line.at[AT_QUEUED] && !throttled) {
+			stale = io;
+			hlist_del_init(&io->node);
+			break;
+		}
+		if (!throttled) {
+			arrive(io, bio, now);
+			show_leg(io);
+		}
+		spin_unlock_irqrestore(&bucket->lock, flags);
+		*known = true;
+		return NULL;
+	}
+
+	io = create(bio, now);
+	if (io) {
+		if (!throttled)
+			arrive(io, bio, now);
+		hlist_add_head(&io->node, &bucket->ios);
+	}
+	spin_unlock(&bucket->lock);
+	if (unlikely(stale)) {
+		iospan_lose(LOSS_IOS, 1);
+		retire(stale, 0);
+	}
+	local_irq_restore(flags);
+	return io;
+}
+
+static bool covers(const struct iospan_io *io, sector_t sector)
+{
+	return sector - io->sector < io->bytes >> SECTOR_SHIFT;
+}
+
+/* Marks @parent as passed on, and returns its top with a reference. */
+static struct iospan_io *pass_on(struct iospan_io *parent)
+{
+	WRITE_ONCE(parent->has_legs, true);
+	return iospan_io_get(parent->top);
+}
+
+/* dm-crypt writes from pages of its own, and a flush has none. */
+static struct iospan_io *parent_by_place(struct iospan_disk *from, const struct bio *bio,
+					 sector_t sector)
+{
+	struct iospan_io *io, *found = NULL;
+	unsigned int budget = SEARCH_MAX;
+
+	spin_lock(&from->lock);
+	list_for_each_entry(io, &from->ios, on_disk) {
+		if (!budget--)
+			break;
+		if (bio->bi_iter.bi_size ? !covers(io, sector) : !io->preflush)
+			continue;
+		if ((io->op == IOSPAN_IO_READ) != (bio_op(bio) == REQ_OP_READ))
+			continue;
+		found = io;
+		if (!io->has_legs)
+			break;
+	}
+	if (found)
+		found = pass_on(found);
+	spin_unlock(&from->lock);
+	return found;
+}
+
+/* A stacked device sends what it had at @sector on to @bio's device. */
+void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
+{
+	struct iospan_disk *from = iospan_disk_find(dev), *to;
+	struct bucket *bucket = bucket_of(key_of(bio));
+	struct iospan_io *io, *top = NULL;
+	unsigned long flags;
+
+	if (!from || !from->stacked)
+		return;
+
+	spin_lock_irqsave(&bucket->lock, flags);
+	hlist_for_each_entry(io, &bucket->ios, node) {
+		if (io->key != key_of(bio) || io->disk->whole != from)
+			continue;
+		if (io->bio == bio) {
+			/* The same bio goes on, and will not be seen to be queued again. */
+			to = iospan_disk_of(bio->bi_bdev);
+			if (to) {
+				unlist(io);
+				io->disk = to;
+				arrive(io, bio, now);
+				io->sector += get_start_sect(bio->bi_bdev);
+				show_leg(io);
+			}
+			goto out;
+		}
+		if (covers(io, sector)) {
+			top = pass_on(io);
+			break;
+		}
+	}
+	top = top ?: parent_by_place(from, bio, sector);
+	io = top ? create(bio, now) : NULL;
+	if (!io) {
+		iospan_io_put(top);
+		goto out;
+	}
+
+	io->top = top;
+	io->sector += get_start_sect(bio->bi_bdev);
+	hlist_add_head(&io->node, &bucket->ios);
+	io->next_leg = READ_ONCE(top->next_leg);
+	while (!try_cmpxchg(&top->next_leg, &io->next_leg, io))
+		;
+out:
+	spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+static struct iospan_io *find(struct bucket *bucket, const struct iospan_bio_part *part)
+{
+	const struct bio *bio = part->bio;
+	sector_t sector = bio->bi_iter.bi_sector;
+	struct iospan_io *io;
+
+	/* The flush machinery completes a bio a second time, with nothing left in it. */
+	if (!bio->bi_iter.bi_size)
+		sector--;
+	hlist_for_each_entry(io, &bucket->ios, node)
+		if (io->bio == bio ||
+		    (io->disk->whole == part->whole && io->key == key_of(bio) && covers(io, sector)))
+			return io;
+	return NULL;
+}
+
+void iospan_io_issue(const struct iospan_bio_part *part, u64 now)
+{
+	struct bucket *bucket = bucket_of(key_of(part->bio));
+	struct iospan_io *io;
+	unsigned long flags;
+
+	spin_lock_irqsave(&bucket->lock, flags);
+	io = find(bucket, part);
+	if (io && !io->line.at[AT_ISSUED]) {
+		if (unlikely(!io->line.at[AT_REACHED]))
+			arrive(io, part->bio, now);
+		WRITE_ONCE(io->line.at[AT_ISSUED], now);
+		show_leg(io);
+	}
+	spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+/* @part->bytes is U32_MAX where the bio as a whole has ended. */
+void iospan_io_complete(const struct iospan_bio_part *part, u64 now)
+{
+	struct bucket *bucket = bucket_of(key_of(part->bio));
+	struct iospan_io *io;
+	unsigned long flags;
+
+	spin_lock_irqsave(&bucket->lock, flags);
+	io = find(bucket, part);
+	if (!io)
+		goto out;
+
+	io->error = io->error ?: part->error;
+	io->remaining -= min(io->remaining, part->bytes);
+	if (part->bytes == U32_MAX) {
+		io->sequenced = 0;
+	} else if (part->sequenced) {
+		io->sequenced += part->bytes && part->bytes == part->bio->bi_iter.bi_size;
+		WRITE_ONCE(io->line.at[AT_MOVED], now);
+		goto out;
+	} else if (!part->bytes && io->sequenced) {
+		io->sequenced--;
+	}
+	if (io->remaining || io->sequenced)
+		goto out;
+
+	hlist_del_init(&io->node);
+	spin_unlock(&bucket->lock);
+	retire(io, now);
+	local_irq_restore(flags);
+	return;
+out:
+	spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+/* The block hooks are detached: what is in flight will not be seen to end. */
+void iospan_ios_purge(void)
+{
+	struct bucket *bucket;
+	struct iospan_io *io;
+
+	for (bucket = tables->buckets; bucket < tables->buckets + (1 << BUCKET_BITS); bucket++) {
+		while (bucket->ios.first) {
+			io = hlist_entry(bucket->ios.first, struct iospan_io, node);
+			local_irq_disable();
+			unhash(io);
+			retire(io, 0);
+			local_irq_enable();
+		}
+	}
+}
+
+int iospan_ios_start(void)
+{
+	int i;
+
+	tables = iospan_table_alloc(sizeof(*tables));
+	if (!tables)
+		return -ENOMEM;
+	for (i = 0; i < ARRAY_SIZE(tables->buckets); i++)
+		spin_lock_init(&tables->buckets[i].lock);
+	for (i = 0; i < ARRAY_SIZE(tables->recents); i++)
+		raw_spin_lock_init(&tables->recents[i].lock);
+	return iospan_pool_start(&pool);
+}
+
+void iospan_ios_stop(void)
+{
+	iospan_table_free(tables, sizeof(*tables));
+}

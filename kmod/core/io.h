@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_IO_H
+#define IOSPAN_IO_H
+
+#include <linux/refcount.h>
+
+#include "actor.h"
+#include "disk.h"
+#include "model.h"
+#include "worker.h"
+
+enum iospan_moment {
+	AT_CREATED,	/* submitted */
+	AT_QUEUED,	/* past the cgroup's throttle */
+	AT_REACHED,	/* queued at the bottom device */
+	AT_ISSUED,
+	AT_MOVED,	/* the data is across; an emulated FUA flushes after this */
+	AT_COMPLETED,
+	AT_DONE,	/* complete at the top */
+	NR_MOMENTS,
+};
+
+/* A moment that has not come yet is 0. */
+struct iospan_timeline {
+	u64 at[NR_MOMENTS];
+	u8 wait;	/* the stage from AT_REACHED to AT_ISSUED */
+	u8 service;	/* the stage from AT_ISSUED to AT_MOVED */
+};
+
+/* The stage that ends at @moment. */
+static inline enum iospan_stage iospan_stage_until(const struct iospan_timeline *line,
+						   enum iospan_moment moment)
+{
+	switch (moment) {
+	case AT_QUEUED:
+		return STAGE_BLOCK_THROTTLE;
+	case AT_ISSUED:
+		return line->wait;
+	case AT_MOVED:
+		return line->service;
+	case AT_COMPLETED:
+		return STAGE_DEVICE_FLUSH;
+	default:
+		return STAGE_BLOCK_STACK;
+	}
+}
+
+/*
+ * One bio.  The one that a filesystem submitted is the "top"; the clones that
+ * dm and md make of it are its "legs", and live as long as it does.  The lock
+ * of its bucket guards it while it is in flight, in any context.  Others read
+ * the timeline without it.
+ */
+struct iospan_io {
+	struct hlist_node node;
+	const void *key;		/* bi_io_vec, which splits and clones share */
+	const struct bio *bio;		/* only ever compared */
+	struct iospan_io *top;
+	struct iospan_io *next_leg;	/* only ever prepended to, at the top */
+	struct iospan_disk *disk;
+	struct iospan_disk *top_disk;
+	struct iospan_disk *listed_on;
+	sector_t sector;
+	u32 bytes;
+	u32 remaining;
+	refcount_t refs;		/* of the top */
+	u16 sequenced;			/* requests still in the flush machinery */
+	u8 op;				/* enum iospan_io_op */
+	u8 error;			/* a positive errno */
+	bool preflush;
+	bool fua;
+	bool direct;			/* from a caller's own buffer */
+	bool has_legs;
+	actor_t owner;			/* who caused it */
+	actor_t submitter;
+	u64 id;
+	struct iospan_timeline line;
+	const void *file;		/* whose waiters it may wake; only ever compared */
+	struct iospan_batch *batches;
+	union {
+		struct list_head on_disk;
+		struct iospan_event event;
+	};
+};
+
+/* What the block layer shows of a bio, in one of its requests or on its own. */
+struct iospan_bio_part {
+	const struct bio *bio;
+	const struct iospan_disk *whole;	/* NULL unless it may be a split */
+	u32 bytes;
+	u8 error;
+	bool sequenced;
+};
+
+/* The key of iospan_io_recent() for data of any file. */
+#define ANY_FILE	((const void *)1)
+
+static inline struct iospan_io *iospan_io_get(struct iospan_io *io)
+{
+	if (io)
+		refcount_inc(&io->refs);
+	return io;
+}
+
+void iospan_io_put(struct iospan_io *io);
+
+struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now, bool *known);
+void iospan_io_remap(const struct bio *bio, dev_t from, sector_t sector, u64 now);
+void iospan_io_issue(const struct iospan_bio_part *part, u64 now);
+void iospan_io_complete(const struct iospan_bio_part *part, u64 now);
+bool iospan_io_recent(const void *key, struct iospan_timeline *line);
+
+void iospan_ios_purge(void);
+int iospan_ios_start(void);
+void iospan_ios_stop(void);
+
+#endif /* IOSPAN_IO_H */

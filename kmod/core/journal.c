@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a journal's commit thread is doing, and which commit some data needs.
+ *
+ * A write's own transaction is the wrong one to wait for: blocks are allocated
+ * at writeback, and marked as written after it.  What is safe is the newest
+ * transaction at the time that writeback ends.  Only an overwrite in place can
+ * do with less: the last transaction that touched its file's blocks or size.
+ */
+#include <linux/hash.h>
+
+#include "durability.h"
+#include "journal.h"
+#include "task.h"
+#include "volume.h"
+
+static u32 *touched(struct iospan_journal *journal, const void *mapping)
+{
+	return &journal->touched[hash_ptr(mapping, JOURNAL_TOUCH_BITS)];
+}
+
+static void raise_tid(u32 *tid, u32 to)
+{
+	u32 old = READ_ONCE(*tid);
+
+	while (tid_after(to, old) && !try_cmpxchg(tid, &old, to))
+		;
+}
+
+/*
+ * The first handle seen.  @earlier_committed says that everything done before
+ * the volume was first seen is committed already.
+ */
+void iospan_journal_open(struct iospan_volume *volume, u32 tid, bool earlier_committed)
+{
+	static DEFINE_SPINLOCK(lock);
+	struct iospan_journal *journal = &volume->journal;
+
+	spin_lock(&lock);
+	if (!journal->known) {
+		journal->newest = tid;
+		journal->baseline = tid - (earlier_committed ? 1 : 2);
+		memset32(journal->touched, earlier_committed ? tid - 1 : tid,
+			 ARRAY_SIZE(journal->touched));
+		smp_store_release(&journal->known, true);	/* pairs with its readers */
+	}
+	spin_unlock(&lock);
+}
+
+void iospan_journal_join(struct iospan_volume *volume, u32 tid)
+{
+	raise_tid(&volume->journal.newest, tid);
+}
+
+void iospan_journal_touch(struct iospan_volume *volume, const void *mapping)
+{
+	struct iospan_journal *journal = &volume->journal;
+
+	if (smp_load_acquire(&journal->known))	/* pairs with iospan_journal_open() */
+		raise_tid(touched(journal, mapping), READ_ONCE(journal->newest));
+}
+
+/* The transaction that data needs whose writeback ends now.  The journal must be known. */
+u32 iospan_journal_needed(struct iospan_volume *volume, const void *mapping, bool in_place)
+{
+	if (!in_place)
+		iospan_journal_touch(volume, mapping);
+	return READ_ONCE(*touched(&volume->journal, mapping));
+}
+
+static void note(struct iospan_journal *journal, enum iospan_phase phase, u64 now)
+{
+	unsigned int count = journal->nr_phases;
+
+	if (count && (journal->phases[(count - 1) % JOURNAL_PHASES] & 7) == phase)
+		return;
+	WRITE_ONCE(journal->phases[count % JOURNAL_PHASES], now << 3 | phase);
+	smp_store_release(&journal->nr_phases, count + 1);	/* pairs with iospan_commit_at() */
+}
+
+/* The rest run in the commit thread, but for iospan_commit_woken(). */
+void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
+{
+	struct iospan_task *task = iospan_task_enter();
+
+	volume->journal.started = now;
+	if (!task || task->committing || !refcount_inc_not_zero(&volume->refs))
+		return;
+	WRITE_ONCE(volume->journal.holder, 0);
+	volume->journal.committing = tid;
+	WRITE_ONCE(task->committing, volume);
+	iospan_commit_phase(task, PHASE_LOCKED, now);
+}
+
+void iospan_commit_phase(struct iospan_task *task, enum iospan_phase phase, u64 now)
+{
+	if (!task || !task->committing)
+		return;
+	WRITE_ONCE(task->committing->journal.phase, phase);
+	task->awaits_data = false;
+	note(&task->committing->journal, phase, now);
+}
+
+/* jbd2 waits for file data in the middle of its logging phase. */
+void iospan_commit_sleeps(struct iospan_task *task, u64 now)
+{
+	struct iospan_journal *journal = &task->committing->journal;
+
+	note(journal, task->awaits_data ? PHASE_DATA : journal->phase, now);
+	task->awaits_data = false;
+}
+
+/* In the waker.  The last handle to stop wakes the commit that it held up. */
+void iospan_commit_woken(struct iospan_task *task)
+{
+	struct iospan_volume *volume = READ_ONCE(task->committing);
+
+	if (volume && READ_ONCE(volume->journal.phase) == PHASE_LOCKED && in_task())
+		WRITE_ONCE(volume->journal.holder, iospan_actor_user(current));
+}
+
+void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 now)
+{
+	struct iospan_task *task = iospan_task_current();
+	struct iospan_commit commit = {
+		.start = volume->journal.started ?: now,
+		.end = now,
+		.tid = tid,
+		.thread = iospan_actor(current),
+	};
+
+	if (aborted)
+		WRITE_ONCE(volume->broken, true);
+	iospan_durability_committed(volume, &commit, aborted);
+	if (task && task->committing == volume) {
+		iospan_commit_phase(task, PHASE_IDLE, now);
+		WRITE_ONCE(task->committing, NULL);
+		iospan_volume_put(volume);
+	}
+}
+
+/* The phase at time @at, and in @until its end, or U64_MAX.  Any context. */
+enum iospan_phase iospan_commit_at(const struct iospan_journal *journal, u64 at, u64 *until)
+{
+	unsigned int count = smp_load_acquire(&journal->nr_phases);	/* pairs with note() */
+	unsigned int back;
+	u64 change;
+
+	*until = U64_MAX;
+	for (back = 1; back <= min_t(unsigned int, count, JOURNAL_PHASES - 1); back++) {
+		change = READ_ONCE(journal->phases[(count - back) % JOURNAL_PHASES]);
+		if (change >> 3 <= at)
+			return change & 7;
+		*until = change >> 3;
+	}
+	return PHASE_IDLE;
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * All of iospan's memory, counted.
+ *
+ * Tables are allocated when a session starts.  Objects come from pools: first
+ * from this CPU's magazine, then from a reserve that covers ordinary loads, and
+ * only past that from the slab allocator, without waiting and within one budget
+ * that all pools share.  A caller that gets NULL counts the loss.
+ */
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/sizes.h>
+
+#include "memory.h"
+
+/* With the tables of a default session on two CPUs, this makes 32 MiB. */
+#define BASE_BUDGET	(28 * SZ_1M)
+#define HEADROOM	SZ_2M
+
+/* Debug builds keep nothing back, so that KASAN and failslab see every object. */
+#define CACHING		(!__is_defined(IOSPAN_DEBUG))
+#define MAGAZINE	32
+
+struct iospan_magazine {
+	unsigned int count;
+	void *objects[MAGAZINE];
+};
+
+static LIST_HEAD(pools);
+static atomic_long_t table_bytes;
+static atomic_long_t pool_bytes;
+static atomic_long_t budget = ATOMIC_LONG_INIT(BASE_BUDGET);
+/*
+ * What pools may take.  When a session with a large budget ends, its objects
+ * take a while to drain; this follows them down, so that others lose nothing.
+ */
+static long ceiling = BASE_BUDGET;
+
+void iospan_memory_note(long bytes)
+{
+	atomic_long_add(bytes, &table_bytes);
+}
+
+void *iospan_table_alloc(size_t size)
+{
+	void *table = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+
+	if (table)
+		iospan_memory_note(size);
+	return table;
+}
+
+void iospan_table_free(void *table, size_t size)
+{
+	if (table)
+		iospan_memory_note(-size);
+	kvfree(table);
+}
+
+void __percpu *iospan_percpu_alloc(size_t size)
+{
+	void __percpu *table = __alloc_percpu_gfp(size, SMP_CACHE_BYTES, GFP_KERNEL | __GFP_NOWARN);
+
+	if (table)
+		iospan_memory_note(size * num_possible_cpus());
+	return table;
+}
+
+void iospan_percpu_free(void __percpu *table, size_t size)
+{
+	if (table)
+		iospan_memory_note(-size * num_possible_cpus());
+	free_percpu(table);
+}
+
+size_t iospan_memory_used(void)
+{
+	return atomic_long_read(&table_bytes) + atomic_long_read(&pool_bytes);
+}
+
+void iospan_budget_add(long bytes)
+{
+	atomic_long_add(bytes, &budget);
+}
+
+/* Whether it is time to let go of what can be spared. */
+bool iospan_budget_tight(void)
+{
+	long used = atomic_long_read(&pool_bytes);
+	long limit = atomic_long_read(&budget);
+
+	WRITE_ONCE(ceiling, used > limit ? min(READ_ONCE(ceiling), used + 2 * HEADROOM) : limit);
+	return used > limit - HEADROOM;
+}
+
+static unsigned int footprint(const struct iospan_pool *pool)
+{
+	/* Type-safe caches keep their free pointer beside the object. */
+	return ALIGN(pool->size + (pool->flags & SLAB_TYPESAFE_BY_RCU ? sizeof(void *) : 0),
+		     max_t(unsigned int, pool->align, sizeof(void *)));
+}
+
+static void *grow(struct iospan_pool *pool, gfp_t gfp)
+{
+	long used = atomic_long_add_return(footprint(pool), &pool_bytes);
+	void *object = NULL;
+
+	if (used <= max(atomic_long_read(&budget), READ_ONCE(ceiling)))
+		object = kmem_cache_alloc(pool->cache, gfp | __GFP_NOWARN);
+	if (!object)
+		atomic_long_sub(footprint(pool), &pool_bytes);
+	return object;
+}
+
+static void shrink(struct iospan_pool *pool, void **objects, unsigned int count)
+{
+	if (!count)
+		return;
+	kmem_cache_free_bulk(pool->cache, count, objects);
+	atomic_long_sub((long)count * footprint(pool), &pool_bytes);
+}
+
+static noinline void refill(struct iospan_pool *pool, struct iospan_magazine *magazine)
+{
+	if (READ_ONCE(pool->stock)) {
+		spin_lock(&pool->lock);
+		while (pool->stock && magazine->count < MAGAZINE / 2)
+			magazine->objects[magazine->count++] = pool->depot[--pool->stock];
+		spin_unlock(&pool->lock);
+	}
+	if (!magazine->count) {
+		magazine->objects[0] = grow(pool, GFP_NOWAIT);
+		magazine->count = 1;
+	}
+}
+
+static noinline void spill(struct iospan_pool *pool, struct iospan_magazine *magazine)
+{
+	unsigned int keep = CACHING ? MAGAZINE / 2 : 0;
+
+	spin_lock(&pool->lock);
+	while (CACHING && pool->stock < pool->reserve && magazine->count > keep)
+		pool->depot[pool->stock++] = magazine->objects[--magazine->count];
+	spin_unlock(&pool->lock);
+	shrink(pool, magazine->objects + keep, magazine->count - keep);
+	magazine->count = keep;
+}
+
+/* The object is not cleared. */
+void *iospan_pool_get(struct iospan_pool *pool)
+{
+	struct iospan_magazine *magazine;
+	unsigned long flags;
+	void *object;
+
+	local_irq_save(flags);
+	magazine = this_cpu_ptr(pool->magazines);
+	if (unlikely(!magazine->count))
+		refill(pool, magazine);
+	object = magazine->objects[--magazine->count];
+	local_irq_restore(flags);
+	return object;
+}
+
+void iospan_pool_put(struct iospan_pool *pool, void *object)
+{
+	struct iospan_magazine *magazine;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	magazine = this_cpu_ptr(pool->magazines);
+	magazine->objects[magazine->count++] = object;
+	if (unlikely(!CACHING || magazine->count == MAGAZINE))
+		spill(pool, magazine);
+	local_irq_restore(flags);
+}
+
+/* iospan_pools_stop() undoes this, also where it fails. */
+int iospan_pool_start(struct iospan_pool *pool)
+{
+	spin_lock_init(&pool->lock);
+	list_add(&pool->node, &pools);
+	pool->cache = kmem_cache_create(pool->name, pool->size, pool->align, pool->flags, NULL);
+	pool->magazines = iospan_percpu_alloc(sizeof(struct iospan_magazine));
+	pool->depot = iospan_table_alloc(pool->reserve * sizeof(void *));
+	if (!pool->cache || !pool->magazines || !pool->depot)
+		return -ENOMEM;
+
+	while (CACHING && pool->stock < pool->reserve) {
+		pool->depot[pool->stock] = grow(pool, GFP_KERNEL);
+		if (!pool->depot[pool->stock])
+			return -ENOMEM;
+		pool->stock++;
+	}
+	return 0;
+}
+
+/* Every object must be back. */
+void iospan_pools_stop(void)
+{
+	struct iospan_magazine *magazine;
+	struct iospan_pool *pool;
+	int cpu;
+
+	list_for_each_entry(pool, &pools, node) {
+		for_each_possible_cpu(cpu) {
+			if (!pool->magazines)
+				break;
+			magazine = per_cpu_ptr(pool->magazines, cpu);
+			shrink(pool, magazine->objects, magazine->count);
+		}
+		shrink(pool, pool->depot, pool->stock);
+		pool->stock = 0;
+		iospan_table_free(pool->depot, pool->reserve * sizeof(void *));
+		iospan_percpu_free(pool->magazines, sizeof(struct iospan_magazine));
+		kmem_cache_destroy(pool->cache);
+	}
+	INIT_LIST_HEAD(&pools);
+	WRITE_ONCE(ceiling, BASE_BUDGET);
+	WARN_ON(atomic_long_xchg(&pool_bytes, 0));
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_MEMORY_H
+#define IOSPAN_MEMORY_H
+
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+
+struct iospan_magazine;
+
+/* Objects of one size.  Get and put work in any context but the scheduler's and NMI. */
+struct iospan_pool {
+	const char *name;
+	unsigned int size;
+	unsigned int align;
+	unsigned int reserve;	/* objects set aside when the first session starts */
+	slab_flags_t flags;
+
+	struct kmem_cache *cache;
+	struct iospan_magazine __percpu *magazines;
+	struct list_head node;
+	spinlock_t lock;	/* the depot; taken with interrupts off */
+	unsigned int stock;
+	void **depot;
+};
+
+int iospan_pool_start(struct iospan_pool *pool);
+void iospan_pools_stop(void);
+void *iospan_pool_get(struct iospan_pool *pool);
+void iospan_pool_put(struct iospan_pool *pool, void *object);
+
+void *iospan_table_alloc(size_t size);
+void iospan_table_free(void *table, size_t size);
+void __percpu *iospan_percpu_alloc(size_t size);
+void iospan_percpu_free(void __percpu *table, size_t size);
+void iospan_memory_note(long bytes);
+
+void iospan_budget_add(long bytes);
+bool iospan_budget_tight(void);
+size_t iospan_memory_used(void);
+
+#endif /* IOSPAN_MEMORY_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_NAME_H
+#define IOSPAN_NAME_H
+
+#include <linux/refcount.h>
+
+struct file;
+struct inode;
+
+/* Immutable, shared bytes: a file's path, or the label of a row of totals. */
+struct iospan_name {
+	refcount_t refs;
+	u32 len;
+	u64 identity;	/* of a path: its text and its file, hashed */
+	u64 inode;
+	char text[];	/* with a NUL after len bytes */
+};
+
+static inline struct iospan_name *iospan_name_get(struct iospan_name *name)
+{
+	if (name)
+		refcount_inc(&name->refs);
+	return name;
+}
+
+struct iospan_name *iospan_name_new(const void *text, size_t len);
+struct iospan_name *iospan_name_of(const struct file *filp);
+void iospan_name_put(struct iospan_name *name);
+
+int iospan_names_start(void);
+void iospan_names_stop(void);
+
+#endif /* IOSPAN_NAME_H */

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_SESSION_H
+#define IOSPAN_SESSION_H
+
+#include "filter.h"
+#include "record.h"
+#include "ring.h"
+#include "totals.h"
+
+/* The last number stands for the tracepoints, and has no session. */
+#define NR_SESSIONS	(IOSPAN_SESSIONS_MAX + 1)
+#define TRACE_SESSION	IOSPAN_SESSIONS_MAX
+#define NO_SESSION	NR_SESSIONS
+
+#define FOLLOWERS	8
+#define NR_SLOWEST	16
+
+struct iospan_span;
+
+/* A socket that reads a session.  Hooks read the pids with no lock. */
+struct iospan_follower {
+	struct net *net;		/* NULL if the place is free; the socket holds it */
+	u32 portid;
+	bool armed;			/* it has read since it was last notified */
+	u64 seen;			/* the sum of its cursors then */
+	u32 muted[IOSPAN_FILTER_MAX + 1];
+};
+
+/* A CALL record, and then its DURABILITY, kept whatever the ring overwrites. */
+struct iospan_keepsake {
+	u64 id;
+	u64 latency;
+	u32 len;
+	char records[RECORD_MAX] __aligned(4);
+};
+
+/*
+ * Hooks find a session under RCU.  Its settings change under the control lock,
+ * and all else that hooks do not touch is under the worker's.
+ */
+struct iospan_session {
+	u64 born;			/* U64_MAX while it takes no requests */
+	u64 slower;
+	u32 categories;
+	u32 counters;
+	struct iospan_filter __rcu *filter;
+	unsigned int number;
+	bool persistent;
+	bool finishing;
+	bool ended;			/* it only awaits being freed */
+	char name[IOSPAN_NAME_MAX];
+	u64 serial;
+	u64 started;
+	long max_waiters;
+	long budget;
+	unsigned int nr_followers;
+	struct iospan_follower followers[FOLLOWERS];	/* the first owns it, unless persistent */
+
+	struct iospan_ring ring ____cacheline_aligned;
+	u64 retained;			/* under the ring's lock, as are the slowest */
+	bool urgent;
+	u64 least_slowest;
+	struct iospan_keepsake *slowest;
+	atomic_long_t nr_waiters;
+	struct iospan_ring spans;	/* apart, as anyone can fill it */
+
+	struct list_head waiting;
+	struct list_head finished;
+	struct iospan_durable_totals durable;
+	u64 losses[8];			/* as it started */
+	struct iospan_disk_stats disks[DISKS];
+
+	struct iospan_totals *totals[];	/* by CPU */
+};
+
+extern struct iospan_session __rcu *iospan_sessions[NR_SESSIONS + 1];
+extern u16 iospan_sessions_by_op[__IOSPAN_OP_MAX];
+extern void (*iospan_notify)(const struct iospan_session *session,
+			     const struct iospan_follower *follower);
+
+static __always_inline struct iospan_session *iospan_session_of_hook(unsigned int number)
+{
+	return rcu_dereference_sched(iospan_sessions[number]);
+}
+
+/* Under the worker's lock. */
+struct iospan_session *iospan_session_of_worker(unsigned int number);
+struct iospan_session *iospan_session_named(const char *name);
+bool iospan_session_has_room(const struct iospan_session *session);
+void iospan_session_keep_fate(struct iospan_session *session, const struct iospan_waiter *waiter);
+void iospan_sessions_tend(void);
+
+/* From hooks. */
+u32 iospan_sessions_match(const struct iospan_target *target, const struct file *filp);
+void iospan_sessions_fork(u32 parent, u32 child);
+bool iospan_is_reader(u32 pid);
+struct iospan_waiter *iospan_session_keep(unsigned int number, const struct iospan_request *req,
+					  bool follow);
+void iospan_sessions_keep_span(const struct iospan_span *span, u64 now);
+
+/* Under the control lock. */
+struct iospan_session *iospan_session_alloc(bool persistent, u32 ring_bytes);
+void iospan_session_free(struct iospan_session *session);
+void iospan_session_install(unsigned int number, struct iospan_session *session);
+void iospan_sessions_changed(bool traced);
+
+int iospan_sessions_start(void);
+void iospan_sessions_stop(void);
+
+#endif /* IOSPAN_SESSION_H */

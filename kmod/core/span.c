@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Application spans: a stack on each thread, of which only the innermost is
+ * given time, events and requests.  Anyone may open one, so their number is
+ * bounded for each user, and their memory is charged to the caller's cgroup.
+ */
+#include <linux/cred.h>
+#include <linux/sched/signal.h>
+#include <linux/stringhash.h>
+#include <linux/user_namespace.h>
+
+#include "loss.h"
+#include "memory.h"
+#include "session.h"
+#include "task.h"
+
+#define QUOTA_BITS	3
+#define SPANS_PER_USER	1024
+
+/* Users share a few counters, which also bounds the sum.  Root has its own. */
+static atomic_t quotas[(1 << QUOTA_BITS) + 1];
+
+static DEFINE_SPINLOCK(detached_lock);
+static LIST_HEAD(detached);
+
+/* A user namespace's many uids all belong to whoever made it. */
+static unsigned int current_quota(void)
+{
+	const struct user_namespace *ns = current_user_ns();
+	kuid_t uid = current_euid();
+
+	for (; ns->parent; ns = ns->parent)
+		uid = ns->owner;
+	return uid_eq(uid, GLOBAL_ROOT_UID) ? 0 : 1 + __kuid_val(uid) % (1 << QUOTA_BITS);
+}
+
+struct iospan_span *iospan_span_alloc(void)
+{
+	unsigned int quota = current_quota();
+	struct iospan_span *span;
+
+	if (!READ_ONCE(iospan_live))
+		return ERR_PTR(-ESRCH);
+	if (!atomic_add_unless(&quotas[quota], 1, SPANS_PER_USER)) {
+		iospan_lose(LOSS_SPANS, 1);
+		return ERR_PTR(-EDQUOT);
+	}
+	span = kzalloc(sizeof(*span), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!span) {
+		atomic_dec(&quotas[quota]);
+		iospan_lose(LOSS_SPANS, 1);
+		return ERR_PTR(-ENOMEM);
+	}
+	iospan_memory_note(kmalloc_size_roundup(sizeof(*span)));
+	span->quota = quota;
+	return span;
+}
+
+void iospan_span_free(struct iospan_span *span)
+{
+	iospan_memory_note(-kmalloc_size_roundup(sizeof(*span)));
+	atomic_dec(&quotas[span->quota]);
+	kfree(span);
+}
+
+/* Makes @span the innermost, or none. */
+static void turn_to(struct iospan_task *task, struct iospan_span *span, u64 now)
+{
+	if (task->span) {
+		task->span->self_ns += elapsed(task->span->resumed, now);
+		iospan_counts_pause(&task->span->counts, current);
+	}
+	task->span = span;
+	if (span) {
+		span->resumed = now;
+		iospan_counts_resume(&span->counts, current);
+	}
+}
+
+static void push(struct iospan_task *task, struct iospan_span *span, u64 now)
+{
+	span->outer = task->span;
+	span->depth = span->outer ? span->outer->depth + 1 : 1;
+	turn_to(task, span, now);
+}
+
+static struct iospan_span *pop(struct iospan_task *task, u64 now)
+{
+	struct iospan_span *span = task->span;
+
+	turn_to(task, span->outer, now);
+	return span;
+}
+
+static void end(struct iospan_span *span, u64 now)
+{
+	iospan_sessions_keep_span(span, now);
+	iospan_span_free(span);
+}
+
+/* Turns preemption off, like a hook, even where it fails. */
+static int enter(struct iospan_task **task, bool pushing)
+{
+	preempt_disable();
+	if (!READ_ONCE(iospan_live))
+		return -ESRCH;
+	*task = pushing ? iospan_task_enter() : iospan_task_current();
+	if (!*task)
+		return pushing ? -ENOMEM : -ENOENT;
+	if (pushing && (*task)->span && (*task)->span->depth == IOSPAN_SPAN_DEPTH_MAX)
+		return -E2BIG;
+	return 0;
+}
+
+/* Takes @span over, also where it fails. */
+int iospan_span_open(struct iospan_span *span)
+{
+	struct iospan_task *task;
+	int err = enter(&task, true);
+
+	if (err) {
+		iospan_lose(LOSS_SPANS, err != -ESRCH);
+		iospan_span_free(span);
+		goto out;
+	}
+	if (task->span && !span->parent_id)
+		span->parent_id = task->span->tag.id;
+	if (task->span && !memchr_inv(span->tag.trace, 0, TRACE_ID_BYTES))
+		memcpy(span->tag.trace, task->span->tag.trace, TRACE_ID_BYTES);
+	span->tag.name_key = hashlen_string(NULL, span->tag.name) * GOLDEN_RATIO_64;
+	span->process = current->signal;
+	span->tid = current->pid;
+	span->start = iospan_now();
+	iospan_counts_start(&span->counts);
+	push(task, span, span->start);
+out:
+	preempt_enable();
+	return err;
+}
+
+int iospan_span_close(u64 id)
+{
+	struct iospan_span *span, *outer;
+	struct iospan_task *task;
+	int err = enter(&task, false);
+	u64 now = iospan_now();
+
+	if (err)
+		goto out;
+	for (span = task->span; span && span->tag.id != id; span = span->outer)
+		;
+	if (!span) {
+		err = -ENOENT;
+		goto out;
+	}
+	for (outer = span->outer; task->span != outer;)
+		end(pop(task, now), now);
+out:
+	preempt_enable();
+	return err;
+}
+
+int iospan_span_detach(u64 id)
+{
+	struct iospan_task *task;
+	int err = enter(&task, false);
+
+	if (!err && (!task->span || task->span->tag.id != id))
+		err = -ENOENT;
+	if (!err) {
+		spin_lock(&detached_lock);
+		list_add(&pop(task, iospan_now())->detached, &detached);
+		spin_unlock(&detached_lock);
+	}
+	preempt_enable();
+	return err;
+}
+
+/* One of this process's detached spans: that with @id, or with 0 any. */
+static struct iospan_span *take_detached(u64 id)
+{
+	struct iospan_span *span, *found = NULL;
+
+	spin_lock(&detached_lock);
+	list_for_each_entry(span, &detached, detached) {
+		if (span->process == current->signal && (!id || span->tag.id == id)) {
+			list_del(&span->detached);
+			found = span;
+			break;
+		}
+	}
+	spin_unlock(&detached_lock);
+	return found;
+}
+
+int iospan_span_attach(u64 id)
+{
+	struct iospan_span *span;
+	struct iospan_task *task;
+	int err = enter(&task, true);
+
+	if (!err) {
+		span = take_detached(id);
+		if (span)
+			push(task, span, iospan_now());
+		else
+			err = -ENOENT;
+	}
+	preempt_enable();
+	return err;
+}
+
+void iospan_span_count(struct iospan_span *span, const struct iospan_request *req)
+{
+	span->calls++;
+	if (req->op == IOSPAN_OP_WRITE && req->result > 0)
+		span->bytes += req->result;
+}
+
+void iospan_spans_exit(struct iospan_task *task)
+{
+	u64 now = iospan_now();
+
+	while (task->span)
+		end(pop(task, now), now);
+}
+
+void iospan_spans_process_exit(void)
+{
+	struct iospan_span *span;
+
+	while (!list_empty(&detached) && (span = take_detached(0)))
+		end(span, iospan_now());
+}
+
+/* These two run once no hook is attached or running. */
+void iospan_spans_discard(struct iospan_task *task)
+{
+	struct iospan_span *span;
+
+	while ((span = task->span)) {
+		task->span = span->outer;
+		iospan_span_free(span);
+	}
+}
+
+void iospan_spans_purge(void)
+{
+	struct iospan_span *span, *next;
+
+	list_for_each_entry_safe(span, next, &detached, detached)
+		iospan_span_free(span);
+	INIT_LIST_HEAD(&detached);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_TARGET_H
+#define IOSPAN_TARGET_H
+
+#include <asm/rwonce.h>
+#include <linux/dcache.h>
+#include <linux/jiffies.h>
+
+#include "request.h"
+
+/* Whether writing or syncing @inode is a request.  RCU is enough to hold it. */
+static __always_inline bool iospan_eligible(const struct inode *inode, enum iospan_op op)
+{
+	umode_t type = inode->i_mode & S_IFMT;
+
+	if (type == S_IFREG || (type == S_IFDIR && op != IOSPAN_OP_WRITE))
+		return iospan_stores_data(inode->i_sb);
+	return type == S_IFBLK;
+}
+
+/*
+ * What @filp's path depends on, mixed into one word.  A rename anywhere changes
+ * it, as do the system calls that advance the epoch.  So does the passing of
+ * a second or so, which keeps the actor fresh and heals what those two miss.
+ */
+static __always_inline u64 iospan_path_key(const struct file *filp)
+{
+	u32 era = atomic_read(&iospan_epoch) + READ_ONCE(rename_lock.seqcount.seqcount.sequence) +
+		  (u32)(jiffies >> ilog2(HZ));
+
+	return (unsigned long)filp->f_path.dentry + rol64((unsigned long)filp->f_path.mnt, 21) +
+	       ((u64)era << 37);
+}
+
+/* The same for a whole target.  Only @filp's own memory is read. */
+static __always_inline u64 iospan_target_key(const struct file *filp)
+{
+	const struct task_struct *task = current;
+	const u64 *comm = (const u64 *)task->comm;
+
+	return iospan_path_key(filp) + rol64((unsigned long)filp, 11) + (__force u32)filp->f_mode +
+	       rol64((unsigned long)rcu_access_pointer(task->cgroups), 43) +
+	       comm[0] * GOLDEN_RATIO_64 + comm[1];
+}
+
+bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct file *filp);
+void iospan_target_redirect(struct iospan_request *req, spinlock_t *lock, struct file *real);
+void iospan_target_clear(struct iospan_target *target);
+
+#endif /* IOSPAN_TARGET_H */

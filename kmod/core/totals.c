@@ -1,0 +1,425 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Totals of every request, kept by each CPU and folded by whoever reads them.
+ *
+ * A call adds to one histogram and two rows: one for its file, and one for its
+ * process, device and op together, from which those keys and the cgroup are all
+ * derived.  Tables are small.  A newcomer to a full one takes the place of a
+ * row that has been idle or that it outweighs alone, and is otherwise "other".
+ */
+#include "loss.h"
+#include "memory.h"
+#include "request.h"
+#include "session.h"
+#include "totals.h"
+
+#define PROBES		8
+#define IDLE_NS		(60 * NSEC_PER_SEC)
+#define SLICES		8
+
+static const struct {
+	u16 first;
+	u8 bits;
+} tables[NR_TABLES] = {
+	[TABLE_WHO]	= { 0, 7 },
+	[TABLE_CGROUP]	= { 128, 6 },
+	[TABLE_FILE]	= { 192, 8 },
+	[TABLE_SPAN]	= { 448, 6 },
+	[TABLE_CULPRIT]	= { 512, 5 },
+};
+
+void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from)
+{
+	unsigned int i;
+
+	to->latency += from->latency;
+	to->bytes += from->bytes;
+	to->max = max(to->max, from->max);
+	to->errors += from->errors;
+	for (i = 0; i < NR_CALL_STAGES; i++)
+		to->stages[i] += from->stages[i];
+	for (i = 0; i < NR_BANDS; i++)
+		to->bands[i] += from->bands[i];
+}
+
+/* Keys are well mixed at the top, and never 0. */
+static __always_inline struct iospan_row *row_at(struct iospan_totals *totals,
+						 enum iospan_table table, u64 key, unsigned int probe)
+{
+	unsigned int bits = tables[table].bits;
+
+	return &totals->rows[tables[table].first + (((key >> (64 - bits)) + probe) & (BIT(bits) - 1))];
+}
+
+static struct iospan_name *label_who(actor_t actor, const struct iospan_volume *volume)
+{
+	struct iospan_label label = {};
+
+	if (!iospan_actor_read(actor, &label.who))
+		return NULL;
+	if (volume)
+		memcpy(label.device, volume->id, sizeof(label.device));
+	return iospan_name_new(&label, sizeof(label));
+}
+
+static struct iospan_name *label_for(enum iospan_table table, const struct iospan_request *req)
+{
+	switch (table) {
+	case TABLE_FILE:
+		return iospan_name_get(req->target.name);
+	case TABLE_SPAN:
+		return iospan_name_new(req->tag.name, strnlen(req->tag.name, sizeof(req->tag.name)));
+	case TABLE_CULPRIT:
+		return label_who(req->blames.of->actor, NULL);
+	default:
+		return label_who(req->target.actor, req->target.volume);
+	}
+}
+
+static u64 cgroup_key(u64 cgroup_id, dev_t dev, unsigned int op)
+{
+	return ((cgroup_id * GOLDEN_RATIO_64 + dev) * 8 + op) * GOLDEN_RATIO_64 | 1;
+}
+
+/* The row that has @key, or else a free one, or else NULL. */
+static struct iospan_row *probe(struct iospan_totals *totals, enum iospan_table table, u64 key)
+{
+	struct iospan_row *row;
+	unsigned int i;
+
+	for (i = 0; i < PROBES; i++) {
+		row = row_at(totals, table, key, i);
+		if (row->key == key || !row->key)
+			return row;
+	}
+	return NULL;
+}
+
+/* Under the lock.  A process that has gone still counts for its cgroup, device and op. */
+static void evict(struct iospan_totals *totals, enum iospan_table table, struct iospan_row *row)
+{
+	const struct iospan_label *label = (const void *)row->label->text;
+	struct iospan_row *heir = NULL;
+	u64 key;
+
+	if (table == TABLE_WHO) {
+		key = cgroup_key(label->who.cgroup_id, row->dev, row->op);
+		table = TABLE_CGROUP;
+		heir = probe(totals, table, key);
+	}
+	if (heir && !heir->key) {
+		*heir = *row;
+		heir->key = key;
+	} else {
+		iospan_sums_add(&(heir ?: &totals->others[table])->sums, &row->sums);
+		iospan_name_put(row->label);
+	}
+	memset(&row->sums, 0, sizeof(row->sums));
+}
+
+static noinline struct iospan_row *admit(struct iospan_totals *totals, enum iospan_table table,
+					 u64 key, const struct iospan_request *req)
+{
+	struct iospan_row *row = probe(totals, table, key);
+	const struct iospan_blame *blame = req->blames.of;
+	u64 latency = req->cursor - req->start;
+	const struct iospan_who *who;
+	struct iospan_name *label;
+
+	if (row && row->key)
+		return row;
+	if (!row) {
+		row = row_at(totals, table, key, req->id % PROBES);
+		if (elapsed(row->used, req->cursor) < IDLE_NS &&
+		    (latency < BLAME_LEAST_NS || row->sums.latency > latency))
+			goto full;
+	}
+	label = label_for(table, req);
+	if (!label)
+		goto full;
+
+	spin_lock(&totals->lock);
+	if (row->key)
+		evict(totals, table, row);
+	row->key = key;
+	row->label = label;
+	row->dev = req->target.volume ? req->target.volume->dev : 0;
+	row->op = table == TABLE_CULPRIT ? blame->how : req->op;
+	row->exact = table == TABLE_CULPRIT && blame->exact;
+	row->self = table == TABLE_CULPRIT && blame->self;
+	spin_unlock(&totals->lock);
+	return row;
+
+full:
+	if (table != TABLE_WHO)
+		return &totals->others[table];
+	who = iospan_actor_peek(req->target.actor);
+	if (!who)
+		return &totals->others[TABLE_CGROUP];
+	return admit(totals, TABLE_CGROUP,
+		     cgroup_key(who->cgroup_id, req->target.volume ? req->target.volume->dev : 0,
+				req->op), req);
+}
+
+static __always_inline struct iospan_sums *sums_for(struct iospan_totals *totals,
+						    enum iospan_table table, u64 key,
+						    const struct iospan_request *req)
+{
+	struct iospan_row *row = row_at(totals, table, key, 0);
+
+	if (unlikely(row->key != (key | 1)))
+		row = admit(totals, table, key | 1, req);
+	row->used = req->cursor;
+	return &row->sums;
+}
+
+static __always_inline void add_call(struct iospan_sums *sums, u64 latency, unsigned int band,
+				     s64 result)
+{
+	sums->latency += latency;
+	sums->bands[band]++;
+	if (unlikely(latency > sums->max))
+		sums->max = latency;
+	if (likely(result >= 0))
+		sums->bytes += result;
+	else
+		sums->errors++;
+}
+
+static noinline void add_unusual(struct iospan_totals *totals, const struct iospan_request *req)
+{
+	const struct iospan_blame *blame = req->blames.of;
+	u64 latency = req->cursor - req->start;
+	struct iospan_sums *sums;
+	unsigned int i;
+
+	if (req->state & RQ_SPANNED) {
+		sums = sums_for(totals, TABLE_SPAN, req->tag.name_key, req);
+		add_call(sums, latency, iospan_bucket_of(latency) >> FINE_SHIFT, req->result);
+		for (i = 0; i < req->nr_segments; i++)
+			sums->stages[segment_stage(req->segments[i])] += segment_ns(req->segments[i]);
+	}
+	if (!blame->ns)
+		return;
+	sums = sums_for(totals, TABLE_CULPRIT,
+			((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 | blame->self) *
+			GOLDEN_RATIO_64, req);
+	add_call(sums, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
+	for (i = 0; i < BLAMES; i++)
+		if (blame[i].actor == blame->actor)
+			sums->stages[blame[i].stage] += blame[i].ns;
+}
+
+static __always_inline void add(struct iospan_totals *totals, const struct iospan_request *req,
+				u64 latency)
+{
+	const u64 *segment = req->segments, *end = segment + req->nr_segments;
+	unsigned int bucket = iospan_bucket_of(latency), band = bucket >> FINE_SHIFT;
+	u64 *band_stages = totals->band_stages[band];
+	struct iospan_sums *who, *file;
+	s64 result = req->result;
+
+	who = sums_for(totals, TABLE_WHO, req->target.row_key + ((u64)req->op << 60), req);
+	file = sums_for(totals, TABLE_FILE, req->target.file_key, req);
+	totals->fine[bucket]++;
+	add_call(who, latency, band, result);
+	add_call(file, latency, band, result);
+	for (; segment < end; segment++) {
+		unsigned int stage = segment_stage(*segment);
+		u64 ns = segment_ns(*segment);
+
+		band_stages[stage] += ns;
+		who->stages[stage] += ns;
+		file->stages[stage] += ns;
+	}
+	if (unlikely(req->state & RQ_UNUSUAL))
+		add_unusual(totals, req);
+}
+
+/* Returns the sessions that retain the request.  Any context but the scheduler's. */
+unsigned long iospan_totals_add(const struct iospan_request *req)
+{
+	unsigned long left = req->sessions, retaining = 0, flags;
+	u64 latency = req->cursor - req->start;
+	struct iospan_session *session;
+	unsigned int number;
+
+	local_irq_save(flags);
+	for (; left; left &= left - 1) {
+		number = __ffs(left);
+		session = iospan_session_of_hook(number);
+		if (unlikely(!session)) {
+			retaining |= BIT(number) & BIT(TRACE_SESSION);
+			continue;
+		}
+		/* Or it is a later session with the same number. */
+		if (unlikely(req->start < READ_ONCE(session->born)))
+			continue;
+		add(session->totals[smp_processor_id()], req, latency);
+		if (unlikely(latency >= READ_ONCE(session->slower)))
+			retaining |= BIT(number);
+	}
+	local_irq_restore(flags);
+	return retaining;
+}
+
+/* Any context but the scheduler's. */
+void iospan_totals_fate(unsigned long sessions, enum iospan_state state, u64 bytes)
+{
+	struct iospan_session *session;
+
+	preempt_disable();
+	for (; sessions; sessions &= sessions - 1) {
+		session = iospan_session_of_hook(__ffs(sessions));
+		if (session)
+			atomic64_add(bytes, &session->totals[smp_processor_id()]->fates[state]);
+	}
+	preempt_enable();
+}
+
+void iospan_totals_lose(unsigned long sessions, u64 bytes)
+{
+	iospan_lose(LOSS_BYTES, bytes);
+	iospan_totals_fate(sessions, IOSPAN_STATE_UNKNOWN, bytes);
+	iospan_worker_wake(false);
+}
+
+/* Adds @bytes that were written at an even pace, so that they waited for a range of times. */
+void iospan_spread(u64 *fine, u64 shortest, u64 longest, u64 bytes)
+{
+	u64 step = elapsed(shortest, longest) / SLICES;
+	unsigned int i;
+
+	if (step > longest / 128)
+		for (i = 0; i < SLICES; i++)
+			fine[iospan_bucket_of(shortest + step * i + step / 2)] += bytes / SLICES;
+	fine[iospan_bucket_of(shortest / 2 + longest / 2)] +=
+		step > longest / 128 ? bytes % SLICES : bytes;
+}
+
+static void rank(struct iospan_range *ranges, const struct iospan_batch *batch, u64 start,
+		 u64 returned, u64 latency)
+{
+	struct iospan_range *range = &ranges[NR_RANGES - 1];
+
+	if (latency <= range->latency)
+		return;
+	iospan_name_put(range->name);
+	for (; range > ranges && range[-1].latency < latency; range--)
+		*range = range[-1];
+	*range = (struct iospan_range){
+		.latency = latency,
+		.start = start,
+		.offset = batch->start,
+		.bytes = batch->end - batch->start,
+		.name = iospan_file_last_name(batch->file),
+		.actor = batch->data.actor,
+		.trigger = batch->trigger,
+	};
+	range->nr_segments = iospan_batch_segments(batch, start, returned, 0, range->segments);
+}
+
+/* In the worker: the batch has met its fate. */
+void iospan_totals_settle(const struct iospan_batch *batch)
+{
+	u64 bytes = batch->data.bytes, durable = iospan_batch_durable_at(batch);
+	bool of_calls = iospan_batch_of_calls(batch);
+	u64 first = of_calls ? batch->born : batch->data.first;
+	u64 last = of_calls ? batch->born : batch->data.last;
+	u64 returned = of_calls ? U64_MAX : 0;
+	unsigned long left = batch->data.sessions;
+	struct iospan_durable_totals *totals;
+	struct iospan_session *session;
+	u64 segments[BATCH_SEGMENTS];
+	unsigned int i, count;
+
+	if (!bytes)
+		return;
+	iospan_totals_fate(left, batch->state, bytes);
+	if (batch->state == IOSPAN_STATE_UNKNOWN)
+		iospan_lose(LOSS_BYTES, bytes);
+	if (batch->state != IOSPAN_STATE_DURABLE)
+		return;
+
+	count = iospan_batch_segments(batch, batch->born, returned, 0, segments);
+	for (; left; left &= left - 1) {
+		session = iospan_session_of_worker(__ffs(left));
+		if (!session)
+			continue;
+		totals = &session->durable;
+		totals->max = max(totals->max, elapsed(first, durable));
+		iospan_spread(totals->fine, elapsed(last, durable), elapsed(first, durable), bytes);
+		for (i = 0; i < count; i++)
+			totals->stages[segment_stage(segments[i])] +=
+				mul_u64_u64_shr(segment_ns(segments[i]), bytes, 20);
+		rank(totals->ranges, batch, first, returned, elapsed(first, durable));
+	}
+}
+
+u64 iospan_totals_calls(const struct iospan_session *session)
+{
+	unsigned int i;
+	u64 calls = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < NR_FINE; i++)
+			calls += READ_ONCE(session->totals[cpu]->fine[i]);
+	return calls;
+}
+
+/*
+ * Shows @visit each CPU's rows, with interrupts off.  The row for "other" has no
+ * label.  TABLE_WHO stands for all calls: it brings TABLE_CGROUP along.
+ */
+void iospan_totals_rows(const struct iospan_session *session, enum iospan_table table,
+			void (*visit)(const struct iospan_row *row, enum iospan_table table, void *arg),
+			void *arg)
+{
+	enum iospan_table last = table == TABLE_WHO ? TABLE_CGROUP : table, t;
+	struct iospan_totals *totals;
+	const struct iospan_row *row;
+	unsigned int i;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		totals = session->totals[cpu];
+		spin_lock_irq(&totals->lock);
+		for (t = table; t <= last; t++) {
+			row = &totals->rows[tables[t].first];
+			for (i = 0; i < BIT(tables[t].bits); i++, row++)
+				if (row->key)
+					visit(row, t, arg);
+			visit(&totals->others[t], t, arg);
+		}
+		spin_unlock_irq(&totals->lock);
+		cond_resched();
+	}
+}
+
+int iospan_totals_init(struct iospan_session *session)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		session->totals[cpu] = iospan_table_alloc(sizeof(struct iospan_totals));
+		if (!session->totals[cpu])
+			return -ENOMEM;
+		spin_lock_init(&session->totals[cpu]->lock);
+	}
+	return 0;
+}
+
+void iospan_totals_destroy(struct iospan_session *session)
+{
+	unsigned int i;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		for (i = 0; session->totals[cpu] && i < NR_ROWS; i++)
+			iospan_name_put(session->totals[cpu]->rows[i].label);
+		iospan_table_free(session->totals[cpu], sizeof(struct iospan_totals));
+	}
+	for (i = 0; i < NR_RANGES; i++)
+		iospan_name_put(session->durable.ranges[i].name);
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IOSPAN_TOTALS_H
+#define IOSPAN_TOTALS_H
+
+#include "batch.h"
+
+/* Sixteen buckets to a power of two, up to 18 minutes.  A band is one power of two. */
+#define FINE_SHIFT	4
+#define LATENCY_BITS	40
+#define NR_BANDS	(LATENCY_BITS - FINE_SHIFT + 1)
+#define NR_FINE		(NR_BANDS << FINE_SHIFT)
+#define NR_RANGES	16
+
+struct iospan_request;
+struct iospan_session;
+
+static __always_inline unsigned int iospan_bucket_of(u64 ns)
+{
+	unsigned int shift;
+
+	ns = min(ns, BIT_ULL(LATENCY_BITS) - 1);
+	shift = __fls(ns | BIT(FINE_SHIFT)) - FINE_SHIFT;
+	return (shift << FINE_SHIFT) + (ns >> shift);
+}
+
+static inline u64 iospan_bucket_low(unsigned int bucket)
+{
+	unsigned int band = bucket >> FINE_SHIFT;
+
+	if (bucket >= NR_FINE)
+		return U64_MAX;
+	return band ? (u64)(bucket - ((band - 1) << FINE_SHIFT)) << (band - 1) : bucket;
+}
+
+struct iospan_sums {
+	u64 latency;
+	u64 bytes;
+	u64 max;
+	u64 errors;
+	u64 stages[NR_CALL_STAGES];
+	u64 bands[NR_BANDS];		/* calls */
+};
+
+/* What a row of TABLE_WHO, TABLE_CGROUP or TABLE_CULPRIT stands for. */
+struct iospan_label {
+	char device[32];
+	struct iospan_who who;
+};
+
+struct iospan_row {
+	u64 key;			/* 0 if it is free */
+	u64 used;
+	struct iospan_sums sums;
+	struct iospan_name *label;	/* a reference: a path, a name or a struct iospan_label */
+	dev_t dev;
+	u8 op;				/* or how, for a culprit */
+	bool exact;
+	bool self;
+};
+
+enum iospan_table {
+	TABLE_WHO,		/* by process, device and op */
+	TABLE_CGROUP,		/* the same by cgroup, for those with no row there */
+	TABLE_FILE,
+	TABLE_SPAN,
+	TABLE_CULPRIT,
+	NR_TABLES,
+};
+
+#define NR_ROWS		(128 + 64 + 256 + 64 + 32)
+
+/*
+ * One CPU's share of a session's totals.  That CPU adds to it with interrupts
+ * off, and takes the lock only to give a row a new key.
+ */
+struct iospan_totals {
+	atomic64_t fates[__IOSPAN_STATE_MAX];	/* bytes */
+	u64 fine[NR_FINE];
+	u64 band_stages[NR_BANDS][NR_CALL_STAGES];
+	spinlock_t lock;
+	struct iospan_row others[NR_TABLES];
+	struct iospan_row rows[NR_ROWS];
+};
+
+struct iospan_range {
+	u64 latency;
+	u64 start;
+	u64 offset;
+	u64 bytes;
+	struct iospan_name *name;	/* a reference */
+	actor_t actor;
+	u8 trigger;
+	u8 nr_segments;
+	u64 segments[BATCH_SEGMENTS];
+};
+
+/* Of the data that became durable.  The worker's. */
+struct iospan_durable_totals {
+	u64 max;
+	u64 fine[NR_FINE];		/* bytes */
+	u64 stages[NR_TIMED_STAGES];	/* nanoseconds times MiB */
+	struct iospan_range ranges[NR_RANGES];	/* longest first */
+};
+
+unsigned long iospan_totals_add(const struct iospan_request *req);
+void iospan_totals_fate(unsigned long sessions, enum iospan_state state, u64 bytes);
+void iospan_totals_lose(unsigned long sessions, u64 bytes);
+void iospan_totals_settle(const struct iospan_batch *batch);
+void iospan_spread(u64 *fine, u64 shortest, u64 longest, u64 bytes);
+
+void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from);
+u64 iospan_totals_calls(const struct iospan_session *session);
+void iospan_totals_rows(const struct iospan_session *session, enum iospan_table table,
+			void (*visit)(const struct iospan_row *row, enum iospan_table table, void *arg),
+			void *arg);
+
+int iospan_totals_init(struct iospan_session *session);
+void iospan_totals_destroy(struct iospan_session *session);
+
+#endif /* IOSPAN_TOTALS_H */

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/* io_uring and Linux AIO.  A request's key is the kernel's own, which begins with its kiocb. */
+#include <linux/aio_abi.h>
+#include <linux/io_uring_types.h>
+#include <trace/events/io_uring.h>
+
+#include "core/async.h"
+#include "core/target.h"
+#include "hook.h"
+
+/* The thread turns to other work.  Task context. */
+static void moves_on(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+
+	if (req && (req->state & RQ_ASYNC))
+		iospan_call_end(iospan_task_current());
+}
+
+#ifdef CONFIG_IO_URING
+/* In the submitter or its polling thread.  The file is not looked up yet. */
+static void on_submit(struct io_kiocb *kreq)
+{
+	enum iospan_op op = IOSPAN_OP_WRITE;
+
+	switch (kreq->opcode) {
+	case IORING_OP_FSYNC:
+		op = IOSPAN_OP_FSYNC;
+		break;
+	case IORING_OP_SYNC_FILE_RANGE:
+		op = IOSPAN_OP_SYNC_FILE_RANGE;
+		break;
+	case IORING_OP_WRITE:
+	case IORING_OP_WRITEV:
+	case IORING_OP_WRITE_FIXED:
+		break;
+	default:
+		iospan_async_forget(kreq, true);
+		return moves_on(NULL);
+	}
+	iospan_async_begin(kreq, op, RQ_IO_URING);
+}
+
+PROBE(IO_URING_SUBMIT, on_submit(kreq), struct io_kiocb *kreq IO_URING_SUBMIT_TAIL)
+
+static struct iospan_request *issue(struct io_kiocb *kreq)
+{
+	struct iospan_request *req = iospan_async_bind(kreq, kreq->file);
+
+	/* Its success will not be reported. */
+	if (req && (kreq->flags & REQ_F_CQE_SKIP)) {
+		iospan_async_forget(kreq, true);
+		return NULL;
+	}
+	return req;
+}
+
+/* (req, flags), in the submitter or a worker, as are the next two. */
+static void write_issued(struct ftrace_regs *fregs)
+{
+	issue(ARG(struct io_kiocb *, 0));
+}
+
+/* The start of io_uring/sync.c's private struct io_sync. */
+struct uring_sync {
+	struct file *file;
+	loff_t len;
+	loff_t off;
+	int flags;
+};
+
+static void sync_issued(struct ftrace_regs *fregs)
+{
+	struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
+	const struct uring_sync *sync = (const void *)&kreq->cmd;
+	struct iospan_request *req = issue(kreq);
+
+	if (req && req->op == IOSPAN_OP_FSYNC && (sync->flags & IORING_FSYNC_DATASYNC))
+		iospan_request_set_op(req, IOSPAN_OP_FDATASYNC);
+}
+
+/* (kiocb, result), in any context. */
+static void rw_ended(struct ftrace_regs *fregs)
+{
+	iospan_async_io_ended(ARG(void *, 0));
+}
+
+PROBE_EITHER(io_uring_queue_async_work, moves_on(NULL), IO_URING_QUEUE_ARGS)
+PROBE(io_uring_cqring_wait, moves_on(NULL), void *ctx, int min_events)
+/* In the submitter or a worker. */
+PROBE(io_uring_complete, iospan_async_complete(req, IO_URING_COMPLETE_RES), IO_URING_COMPLETE_ARGS)
+#endif /* CONFIG_IO_URING */
+
+#ifdef CONFIG_AIO
+/* The start of fs/aio.c's private struct aio_kiocb, whose layout dates from Linux 5.1. */
+struct aio_request {
+	union {
+		struct kiocb rw;
+		struct {
+			struct file *file;
+			struct work_struct work;
+		} fsync;
+		struct {
+			struct file *file;
+			struct wait_queue_head *head;
+			__poll_t events;
+			bool flags[3];
+			struct wait_queue_entry wait;
+			struct work_struct work;
+		} poll;
+	};
+	void *ctx;
+	void *cancel;
+	struct io_event result;
+};
+
+/* In the submitter. */
+static struct iospan_request *aio_begin(struct aio_request *kreq, enum iospan_op op, u32 state)
+{
+	if (!iospan_eligible(file_inode(kreq->rw.ki_filp), op) ||
+	    !iospan_async_begin(kreq, op, RQ_AIO | state))
+		return NULL;
+	return iospan_async_bind(kreq, kreq->rw.ki_filp);
+}
+
+/* (kiocb, iocb, ...) */
+static void aio_write_begins(struct ftrace_regs *fregs)
+{
+	struct aio_request *kreq = ARG(struct aio_request *, 0);
+	const struct iocb *iocb = ARG(struct iocb *, 1);
+	struct iospan_request *req;
+
+	/* io_submit() itself will refuse it. */
+	if (!(kreq->rw.ki_filp->f_mode & FMODE_WRITE))
+		return;
+	req = aio_begin(kreq, IOSPAN_OP_WRITE, iocb->aio_lio_opcode == IOCB_CMD_PWRITE ? RQ_SIZED : 0);
+	if (req) {
+		req->offset = iocb->aio_offset;
+		req->bytes = iocb->aio_nbytes;
+	}
+}
+
+/* (fsync, iocb, datasync) */
+static void aio_sync_begins(struct ftrace_regs *fregs)
+{
+	if (aio_begin(ARG(struct aio_request *, 0),
+		      ARG(unsigned long, 2) & 0xff ? IOSPAN_OP_FDATASYNC : IOSPAN_OP_FSYNC, 0))
+		moves_on(fregs);
+}
+
+/* (work), in a kernel worker. */
+static void aio_sync_runs(struct ftrace_regs *fregs)
+{
+	struct aio_request *kreq = container_of(ARG(struct work_struct *, 0), typeof(*kreq), fsync.work);
+
+	iospan_async_bind(kreq, kreq->fsync.file);
+}
+
+/* (iocb), in any context. */
+static void aio_completes(struct ftrace_regs *fregs)
+{
+	const struct aio_request *kreq = ARG(struct aio_request *, 0);
+
+	iospan_async_complete(kreq, kreq->result.res);
+}
+#endif /* CONFIG_AIO */
+
+static struct iospan_hook hooks[] = {
+#ifdef CONFIG_IO_URING
+	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
+	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
+	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),
+	TRACEPOINT(IO_URING_SUBMIT, ANY_SESSION, "io_uring"),
+	FUNCTION(io_write, write_issued, ANY_SESSION, "io_uring's writes"),
+	FUNCTION(io_fsync, sync_issued, ANY_SESSION, "io_uring's fsync"),
+	FUNCTION(io_sync_file_range, sync_issued, ANY_SESSION, "io_uring's sync_file_range"),
+	FUNCTION(io_complete_rw, rw_ended, ANY_SESSION, "io_uring's fs.completion"),
+	FUNCTION(io_wq_submit_work, moves_on, ANY_SESSION, "the end of io_uring's fs.cpu"),
+#endif
+#ifdef CONFIG_AIO
+	FUNCTION(aio_complete, aio_completes, ANY_SESSION, "AIO"),
+	FUNCTION(aio_write, aio_write_begins, ANY_SESSION, "AIO's writes"),
+	FUNCTION(aio_fsync, aio_sync_begins, ANY_SESSION, "AIO's fsync"),
+	FUNCTION(aio_fsync_work, aio_sync_runs, ANY_SESSION, "the stages of AIO's fsync"),
+	FUNCTION(aio_read, moves_on, ANY_SESSION, "the end of AIO's fs.cpu"),
+#endif
+	{}
+};
+
+static const struct iospan_rule rules[] = {
+	{ "io_write", RULE_ISSUING },
+	{ "io_fsync", RULE_ISSUING },
+	{ "io_sync_file_range", RULE_ISSUING },
+	{ "aio_write", RULE_ISSUING },
+	{ "aio_fsync_work", RULE_ISSUING },
+	{ "io_wq_worker", RULE_ROOT },
+	{ "io_wqe_worker", RULE_ROOT },
+	{ "io_sq_thread", RULE_ROOT },
+	{}
+};
+
+struct iospan_layer iospan_async_layer = { .hooks = hooks, .rules = rules };

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Attaches the hooks that the sessions need, and follows filesystem modules as
+ * they come and go.  All function hooks share one ftrace_ops, since each of
+ * those takes several grace periods to unregister.
+ */
+#include <linux/module.h>
+
+#include "attach.h"
+#include "hook.h"
+#include "symbol.h"
+
+#define SITE_BITS	8
+#define PROLOGUE_MAX	16	/* bytes from a function's start to its ftrace site */
+#define FUNCTIONS_MAX	64
+
+/* sched_switch keeps every other hook's idea of the current task: it comes first and goes last. */
+static struct iospan_layer *const layers[] = {
+	&iospan_sched_layer,
+	&iospan_cache_layer,
+	&iospan_block_layer,
+	&iospan_jbd2_layer,
+	&iospan_ext4_layer,
+	&iospan_xfs_layer,
+	&iospan_btrfs_layer,
+	&iospan_async_layer,
+	&iospan_syscall_layer,
+};
+
+#define for_each_hook(i, hook)					\
+	for (i = 0; i < ARRAY_SIZE(layers); i++)		\
+		for (hook = layers[i]->hooks; hook->name; hook++)
+
+static DEFINE_MUTEX(attach_mutex);
+static u32 wanted;
+static unsigned int nr_functions;
+
+/* Call sites that have been matched to their hooks.  Any context may fill one in. */
+static const struct iospan_hook *sites[1 << SITE_BITS];
+
+#ifdef IOSPAN_DEBUG
+unsigned int iospan_hook_delay_us;
+module_param_named(hook_delay_us, iospan_hook_delay_us, uint, 0644);
+MODULE_PARM_DESC(hook_delay_us, "Spend this long in every hook, to provoke races");
+#endif
+
+static bool is_site_of(const struct iospan_hook *hook, unsigned long ip)
+{
+	return ip - READ_ONCE(hook->address) < PROLOGUE_MAX;
+}
+
+static noinline const struct iospan_hook *learn_site(const struct iospan_hook **site, unsigned long ip)
+{
+	const struct iospan_hook *hook;
+	unsigned int i;
+
+	for_each_hook(i, hook) {
+		if (hook->entry && is_site_of(hook, ip)) {
+			WRITE_ONCE(*site, hook);
+			return hook;
+		}
+	}
+	return NULL;
+}
+
+/* No hook calls a hooked function, so there is no recursion to guard against. */
+static void dispatch(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		     struct ftrace_regs *fregs)
+{
+	const struct iospan_hook **site = &sites[(ip >> 4) % ARRAY_SIZE(sites)];
+	const struct iospan_hook *hook = READ_ONCE(*site);
+
+	if (unlikely(!hook || !is_site_of(hook, ip))) {
+		hook = learn_site(site, ip);
+		if (!hook)
+			return;
+	}
+	preempt_disable_notrace();
+	iospan_hook_dawdle();
+	hook->entry(fregs);
+	preempt_enable_notrace();
+}
+
+#define FRESH_OPS	{ .func = dispatch, .flags = FTRACE_ARGS_FLAGS }
+
+static struct ftrace_ops ops = FRESH_OPS;
+
+/* ftrace_free_filter() may leave its pointers dangling. */
+static void reset_ops(void)
+{
+	ftrace_free_filter(&ops);
+	ops = (struct ftrace_ops)FRESH_OPS;
+}
+
+static bool is_wanted(const struct iospan_layer *layer, const struct iospan_hook *hook)
+{
+	return layer->present && (hook->categories & wanted);
+}
+
+static void attach_functions(void)
+{
+	struct iospan_hook *hooks[FUNCTIONS_MAX], *hook;
+	unsigned int i, count = 0, before = nr_functions;
+	static unsigned long addresses[FUNCTIONS_MAX];
+	bool together;
+
+	for_each_hook(i, hook) {
+		if (!hook->entry || hook->attached || !is_wanted(layers[i], hook))
+			continue;
+		hook->failed = !hook->address || WARN_ON(count == FUNCTIONS_MAX);
+		if (!hook->failed) {
+			addresses[count] = hook->address;
+			hooks[count++] = hook;
+		}
+	}
+	if (!count)
+		return;
+
+	together = !ftrace_set_filter_ips(&ops, addresses, count, 0, 0);
+	for (i = 0; i < count; i++) {
+		hooks[i]->attached = together || !ftrace_set_filter_ip(&ops, addresses[i], 0, 0);
+		hooks[i]->failed = !hooks[i]->attached;
+		nr_functions += hooks[i]->attached;
+	}
+	/* An empty filter would hook every function. */
+	if (before || !nr_functions || !register_ftrace_function(&ops))
+		return;
+	reset_ops();
+	nr_functions = 0;
+	for (i = 0; i < count; i++) {
+		hooks[i]->attached = false;
+		hooks[i]->failed = true;
+	}
+}
+
+static void detach_functions(void)
+{
+	static unsigned long addresses[FUNCTIONS_MAX];
+	unsigned int i, count = 0;
+	struct iospan_hook *hook;
+
+	for_each_hook(i, hook) {
+		if (hook->entry && hook->attached && !is_wanted(layers[i], hook)) {
+			hook->attached = false;
+			addresses[count++] = hook->address;
+		}
+	}
+	if (!count)
+		return;
+
+	nr_functions -= count;
+	if (!nr_functions) {
+		unregister_ftrace_function(&ops);
+		return reset_ops();
+	}
+	/* Only memory can be lacking, and a filter must not outlive its module. */
+	while (ftrace_set_filter_ips(&ops, addresses, count, 1, 0) == -ENOMEM)
+		msleep(20);
+}
+
+static void attach_tracepoints(void)
+{
+	struct iospan_hook *hook;
+	unsigned int i;
+
+	for_each_hook(i, hook) {
+		if (!hook->probe || hook->attached || !is_wanted(layers[i], hook))
+			continue;
+		hook->attached = hook->tracepoint &&
+				 !tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+		hook->failed = !hook->attached;
+	}
+}
+
+/* Those from @keep on, in the first layer, and all in the others. */
+static bool detach_tracepoints(unsigned int keep)
+{
+	struct iospan_hook *hook;
+	bool any = false;
+	int i;
+
+	for (i = ARRAY_SIZE(layers) - 1; i >= 0; i--) {
+		for (hook = layers[i]->hooks + (i ? 0 : keep); hook->name; hook++) {
+			if (!hook->probe || !hook->attached || is_wanted(layers[i], hook))
+				continue;
+			tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
+			hook->attached = false;
+			any = true;
+		}
+	}
+	return any;
+}
+
+/* Returns once no hook that it has detached is still running. */
+static void update(void)
+{
+	unsigned int functions = nr_functions;
+	bool waiting;
+
+	if (wanted)
+		iospan_resolve(layers, ARRAY_SIZE(layers));
+	attach_tracepoints();
+	attach_functions();
+
+	waiting = detach_tracepoints(1);
+	detach_functions();
+	if (waiting || nr_functions < functions)
+		tracepoint_synchronize_unregister();
+	if (detach_tracepoints(0))
+		tracepoint_synchronize_unregister();
+}
+
+static bool is_attached(const char *name)
+{
+	const struct iospan_hook *hook;
+	unsigned int i;
+
+	for_each_hook(i, hook)
+		if (!strcmp(hook->name, name))
+			return hook->attached;
+	return false;
+}
+
+static int attach(u32 categories, const char **refusal)
+{
+	static char message[96];
+	const struct iospan_hook *hook;
+	unsigned int i;
+	int err = 0;
+
+	mutex_lock(&attach_mutex);
+	wanted = categories;
+	update();
+	for_each_hook(i, hook) {
+		if (is_wanted(layers[i], hook) && !hook->attached && !hook->costs && !err) {
+			snprintf(message, sizeof(message), "cannot hook %s%s", hook->name,
+				 hook->entry ? "; is kernel.ftrace_enabled on?" : "");
+			*refusal = message;
+			err = -EOPNOTSUPP;
+		}
+	}
+	WRITE_ONCE(iospan_can_linger, is_attached("blkcg_maybe_throttle_current"));
+	mutex_unlock(&attach_mutex);
+	return err;
+}
+
+static int module_changed(struct notifier_block *block, unsigned long state, void *data)
+{
+	struct module *module = ((struct tp_module *)data)->mod;
+	struct iospan_layer *layer;
+	unsigned int i;
+
+	mutex_lock(&attach_mutex);
+	if (state == MODULE_STATE_GOING)
+		iospan_stacks_forget();
+	for (i = 0; i < ARRAY_SIZE(layers); i++) {
+		layer = layers[i];
+		if (!layer->module || strcmp(layer->module, module->name))
+			continue;
+		layer->present = state == MODULE_STATE_COMING;
+		layer->owner = layer->present ? module : NULL;
+		layer->resolved = false;
+		update();
+	}
+	mutex_unlock(&attach_mutex);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block module_notifier = {
+	.notifier_call = module_changed,
+};
+
+void iospan_hooks_walk(void (*visit)(const char *name, enum iospan_hook_state state,
+				     const char *costs, void *arg), void *arg)
+{
+	const struct iospan_hook *hook;
+	unsigned int i;
+
+	mutex_lock(&attach_mutex);
+	for_each_hook(i, hook) {
+		if (hook->attached)
+			visit(hook->name, IOSPAN_HOOK_ATTACHED, hook->costs, arg);
+		else if (!hook->failed || !is_wanted(layers[i], hook))
+			visit(hook->name, IOSPAN_HOOK_IDLE, hook->costs, arg);
+		else if (!hook->optional)
+			visit(hook->name, IOSPAN_HOOK_MISSING, hook->costs, arg);
+	}
+	mutex_unlock(&attach_mutex);
+}
+
+int __init iospan_hooks_init(void)
+{
+	struct iospan_layer *layer;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(layers); i++) {
+		layer = layers[i];
+		layer->present = !layer->landmark || iospan_find_tracepoint(layer->landmark, NULL);
+		iospan_stack_add_rules(layer->rules);
+		iospan_volume_add_filesystem(layer->filesystem);
+	}
+	iospan_syscalls_init();
+	iospan_attach = attach;
+	return register_tracepoint_module_notifier(&module_notifier);
+}
+
+/* Nothing is attached. */
+void iospan_hooks_exit(void)
+{
+	unregister_tracepoint_module_notifier(&module_notifier);
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The VFS and the page cache: all that any filesystem gets. */
+#include <linux/iomap.h>
+#include <linux/pagemap.h>
+#include <linux/uio.h>
+#include <linux/writeback.h>
+#include <trace/events/writeback.h>
+
+#include "core/dirty.h"
+#include "core/target.h"
+#include "core/writeback.h"
+#include "hook.h"
+
+EXPECT(generic_perform_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
+EXPECT(generic_file_direct_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
+EXPECT(vfs_fsync_range, int (*)(struct file *, loff_t, loff_t, int));
+EXPECT(vfs_copy_file_range,
+       ssize_t (*)(struct file *, loff_t, struct file *, loff_t, size_t, unsigned int));
+EXPECT(sync_filesystem, int (*)(struct super_block *));
+EXPECT(folio_end_writeback, void (*)(struct folio *));
+EXPECT(__destroy_inode, void (*)(struct inode *));
+EXPECT(generic_shutdown_super, void (*)(struct super_block *));
+
+/* The next hooks run in the writer.  A write_iter method: (iocb, from). */
+void iospan_hook_write_method(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+
+	if (unlikely(!req))
+		return;
+	iospan_mark(req, STAGE_FS_CPU);
+	if (unlikely(!(req->state & RQ_SIZED))) {
+		req->bytes = iov_iter_count(ARG(struct iov_iter *, 1));
+		req->state |= RQ_SIZED;
+	}
+}
+
+static void copy_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+	const struct kiocb *iocb = ARG(struct kiocb *, 0);
+
+	if (unlikely(!req || req->op != IOSPAN_OP_WRITE))
+		return;
+	iospan_mark(req, STAGE_CACHE_CPU);
+	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(ARG(struct iov_iter *, 1)),
+			     RQ_COPIED);
+}
+
+static void direct_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+	const struct iov_iter *iter = ARG(struct iov_iter *, 1);
+	const struct kiocb *iocb = ARG(struct kiocb *, 0);
+
+	if (!req || req->op != IOSPAN_OP_WRITE || iov_iter_rw(iter) != WRITE)
+		return;
+	iospan_mark(req, STAGE_FS_CPU);
+	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(iter), RQ_DIRECT);
+}
+
+static void copy_range_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+
+	if (req && (req->state & RQ_SPLICE) && !(req->state & RQ_PLACED)) {
+		req->offset = ARG(loff_t, 3);
+		req->state |= RQ_PLACED;
+	}
+}
+
+/* msync(2) has no file until now, and an overlay's may not be the real one. */
+static void aim_sync(struct iospan_request *req, struct file *filp)
+{
+	struct iospan_task *task = iospan_task_current();
+
+	if (req != &task->own || (req->target.file && req->target.file->mapping == filp->f_mapping) ||
+	    !iospan_eligible(file_inode(filp), req->op))
+		return;
+	if (req->op != IOSPAN_OP_MSYNC)
+		iospan_target_redirect(req, &task->lock, filp);
+	else
+		iospan_call_aim(task, filp);
+}
+
+/* A filesystem's fsync method. */
+void iospan_hook_sync_method(struct file *filp)
+{
+	struct iospan_request *req = iospan_request_current();
+
+	if (!req)
+		return;
+	iospan_mark(req, STAGE_FS_CPU);
+	if (req->op != IOSPAN_OP_WRITE)
+		aim_sync(req, filp);
+	if (req->target.file && req->target.file->mapping == filp->f_mapping) {
+		req->state |= RQ_FS_SYNCED;
+		iospan_writeback_trigger(req->target.file, IOSPAN_TRIGGER_SYNC, req->target.actor);
+	}
+}
+
+static void fsync_range_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+	u64 start = ARG(loff_t, 1), last = ARG(loff_t, 2);
+
+	if (!req)
+		return;
+	iospan_mark(req, STAGE_FS_CPU);
+	if (req->op == IOSPAN_OP_WRITE) {
+		/* Not every path that syncs a write was seen to be asked to. */
+		if (req->state & (RQ_COPIED | RQ_DIRECT))
+			return;
+		req->state |= req->target.file && !req->target.volume->hooked ? RQ_DSYNC : 0;
+		return;
+	}
+	aim_sync(req, ARG(struct file *, 0));
+	if (start || last != LLONG_MAX || req->op == IOSPAN_OP_MSYNC) {
+		req->offset = start;
+		req->bytes = last - start + 1;
+		req->state |= RQ_PLACED | RQ_SIZED;
+	}
+}
+
+static void filesystem_sync_begins(struct ftrace_regs *fregs)
+{
+	struct super_block *sb = ARG(struct super_block *, 0);
+	struct iospan_request *req = iospan_request_current();
+
+	if (!req || req->op != IOSPAN_OP_SYNCFS)
+		return;
+	iospan_mark(req, STAGE_FS_CPU);
+	/* An overlay calls again, for the filesystem beneath it. */
+	req->state |= RQ_RICH;
+	iospan_volume_put(req->synced_volume);
+	req->synced_volume = sb_rdonly(sb) ? NULL : iospan_volume_of(sb, NULL);
+}
+
+static enum iospan_trigger trigger_of(const struct writeback_control *wbc, actor_t *by)
+{
+	*by = iospan_global_syncer();
+	if (wbc->for_kupdate || wbc->for_background)
+		*by = 0;
+	if (wbc->for_kupdate)
+		return IOSPAN_TRIGGER_PERIODIC;
+	if (wbc->for_background)
+		return IOSPAN_TRIGGER_DIRTY_LIMIT;
+	if (*by || wbc->sync_mode == WB_SYNC_ALL || wbc->tagged_writepages)
+		return IOSPAN_TRIGGER_SYNC;
+	/* Flushers are woken like this for memory, or for a filesystem short of space. */
+	return IOSPAN_TRIGGER_RECLAIM;
+}
+
+/* In a flusher. */
+static void on_inode_writeback(struct inode *inode, const struct writeback_control *wbc)
+{
+	struct iospan_file *file = iospan_file_find(inode->i_mapping);
+	enum iospan_trigger trigger;
+	actor_t by;
+
+	if (!file)
+		return;
+	trigger = trigger_of(wbc, &by);
+	iospan_writeback_trigger(file, trigger, by);
+	iospan_file_put(file);
+}
+
+PROBE(writeback_single_inode_start, on_inode_writeback(inode, wbc),
+      struct inode *inode, struct writeback_control *wbc, unsigned long nr_to_write)
+
+/* Task context. */
+static void on_writeback_wait(void)
+{
+	struct iospan_task *task = iospan_task_current();
+
+	if (task && task->committing)
+		task->awaits_data = true;
+}
+
+PROBE(folio_wait_writeback, on_writeback_wait(), struct folio *folio, struct address_space *mapping)
+
+/* Any context but the scheduler's. */
+static void writeback_ends(struct ftrace_regs *fregs)
+{
+	iospan_writeback_ended(ARG(struct folio *, 0));
+}
+
+/* The rest run in any task. */
+static void truncate_begins(struct ftrace_regs *fregs)
+{
+	struct address_space *mapping = ARG(struct address_space *, 0);
+	struct iospan_volume *volume = iospan_volume_find(mapping->host->i_sb);
+	u64 last = ARG(u64, 2);
+
+	/* Every change of size passes here. */
+	if (volume && mapping->host->i_nlink && atomic_read(&mapping->host->i_count))
+		iospan_journal_touch(volume, mapping);
+	iospan_writeback_truncated(mapping, ARG(u64, 1), last >= LLONG_MAX ? U64_MAX : last + 1);
+}
+
+static void inode_destroyed(struct ftrace_regs *fregs)
+{
+	iospan_file_destroyed(&ARG(struct inode *, 0)->i_data);
+}
+
+static void freeze_begins(struct ftrace_regs *fregs)
+{
+	struct super_block *sb = ARG(struct super_block *, 0);
+	struct iospan_volume *volume;
+
+	if (!READ_ONCE(iospan_live) || READ_ONCE(sb->s_writers.frozen) != SB_UNFROZEN)
+		return;
+	volume = iospan_volume_of(sb, NULL);
+	if (volume)
+		WRITE_ONCE(volume->freezer, iospan_actor_user(current));
+	iospan_volume_put(volume);
+}
+
+static void unmount_begins(struct ftrace_regs *fregs)
+{
+	iospan_volume_unmounting(ARG(struct super_block *, 0), iospan_now());
+}
+
+/* The first call after a superblock's kill_sb(). */
+static void unmount_ends(struct ftrace_regs *fregs)
+{
+	iospan_volume_unmounted(iospan_now());
+}
+
+static struct iospan_hook hooks[] = {
+	FUNCTION(__destroy_inode, inode_destroyed, ANY_SESSION, NULL),
+	FUNCTION(generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
+	FUNCTION(put_filesystem, unmount_ends, ANY_SESSION, NULL),
+	FUNCTION(generic_perform_write, copy_begins, ANY_SESSION, NULL),
+	FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION, "links of direct writes"),
+#ifdef CONFIG_FS_IOMAP
+	FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
+	FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),
+#endif
+	FUNCTION_IF_THERE(blkdev_direct_IO, direct_begins, ANY_SESSION),
+	FUNCTION(vfs_copy_file_range, copy_range_begins, ANY_SESSION, "offsets of reflinks"),
+	FUNCTION(vfs_fsync_range, fsync_range_begins, ANY_SESSION, NULL),
+	FUNCTION(sync_filesystem, filesystem_sync_begins, ANY_SESSION, "durability by syncfs"),
+	FUNCTION(freeze_super, freeze_begins, FOR_SLEEP, "the culprit of vfs.freeze"),
+	FUNCTION(folio_end_writeback, writeback_ends, FOR_DATA, NULL),
+	FUNCTION(truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
+	TRACEPOINT(writeback_single_inode_start, FOR_DATA, "what started a writeback"),
+	TRACEPOINT(folio_wait_writeback, FOR_SLEEP, "fs.journal.commit.data"),
+	{}
+};
+
+static const struct iospan_rule rules[] = {
+	{ "balance_dirty_pages*", RULE_STAGE, STAGE_CACHE_THROTTLE },
+	{ "filemap_read", RULE_STAGE, STAGE_CACHE_READ },
+	{ "filemap_splice_read", RULE_STAGE, STAGE_CACHE_READ },
+	{ "copy_splice_read", RULE_STAGE, STAGE_CACHE_READ },
+	{ "generic_file_splice_read", RULE_STAGE, STAGE_CACHE_READ },
+	{ "shmem_swapin*", RULE_STAGE, STAGE_CACHE_READ },
+	{ "inode_dio_wait*", RULE_STAGE, STAGE_VFS_LOCK },
+	{ "__inode_dio_wait", RULE_STAGE, STAGE_VFS_LOCK },
+
+	{ "generic_perform_write", RULE_COPYING },
+	{ "iomap_file_buffered_write", RULE_COPYING },
+	{ "__bread_gfp", RULE_METADATA },
+	{ "fat_get_block", RULE_METADATA },
+	{ "flush_work", RULE_WITHIN, STAGE_FS_COMPLETION },
+	{ "__flush_work*", RULE_WITHIN, STAGE_FS_COMPLETION },
+
+	{ "folio_wait_writeback*", RULE_WRITEBACK },
+	{ "folio_wait_stable", RULE_WRITEBACK },
+	{ "wb_wait_for_completion", RULE_WRITEBACK },
+	{ "inode_wait_for_writeback", RULE_WRITEBACK },
+	{ "__inode_wait_for_writeback", RULE_WRITEBACK },
+	{ "folio_wait_bit_common", RULE_FOLIO_LOCK },
+	{}
+};
+
+struct iospan_layer iospan_cache_layer = { .hooks = hooks, .rules = rules };

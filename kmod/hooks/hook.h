@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a layer declares its hooks.  Every hook runs with preemption off, and none may sleep. */
+#ifndef IOSPAN_HOOK_H
+#define IOSPAN_HOOK_H
+
+#include <linux/delay.h>
+#include <linux/tracepoint.h>
+
+#include "compat.h"
+#include "core/engine.h"
+#include "core/task.h"
+
+struct iospan_hook {
+	const char *name;
+	const char *costs;	/* what is lost without it; NULL if nothing works */
+	u32 categories;		/* any of these needs it */
+	bool optional;		/* only some kernels have it, and others need no stand-in */
+	void *probe;					/* of a tracepoint */
+	void (*entry)(struct ftrace_regs *fregs);	/* or of a function */
+
+	/* Under the attach lock. */
+	struct tracepoint *tracepoint;
+	unsigned long address;
+	bool attached;
+	bool failed;
+};
+
+struct iospan_layer {
+	const char *module;		/* that it may be built as */
+	const char *landmark;		/* a tracepoint that shows that it is there */
+	struct iospan_hook *hooks;	/* attached in this order, and detached in reverse */
+	const struct iospan_rule *rules;
+	const struct iospan_filesystem *filesystem;
+
+	/* Under the attach lock. */
+	bool present;
+	bool resolved;
+	struct module *owner;
+};
+
+#ifdef IOSPAN_DEBUG
+extern unsigned int iospan_hook_delay_us;
+
+/* Holds a hook open, so that a missing wait at unload has something to race with. */
+static inline void iospan_hook_dawdle(void)
+{
+	if (unlikely(READ_ONCE(iospan_hook_delay_us)) && in_task() && !irqs_disabled())
+		udelay(min(READ_ONCE(iospan_hook_delay_us), 2000U));
+}
+#else
+static inline void iospan_hook_dawdle(void)
+{
+}
+#endif
+
+/* From 6.13 on, tracepoints may leave preemption on. */
+#define PROBE_GUARDED(statement)			\
+do {							\
+	if (KERNEL_FROM(6, 13))				\
+		preempt_disable_notrace();		\
+	iospan_hook_dawdle();				\
+	statement;					\
+	if (KERNEL_FROM(6, 13))				\
+		preempt_enable_notrace();		\
+} while (0)
+
+/*
+ * Defines the probe of a tracepoint, whose header must have been included: the
+ * build fails unless the prototypes agree.  @body may use the parameters.
+ */
+#define PROBE(event, body, ...)		PROBE_(event, body, ##__VA_ARGS__)
+#define PROBE_(event, body, ...)					\
+	static void probe_##event(void *data, ##__VA_ARGS__)		\
+	{								\
+		check_trace_callback_type_##event(probe_##event);	\
+		PROBE_GUARDED(body);					\
+	}
+
+/*
+ * For a tracepoint whose prototype has changed, which stable kernels do too: the
+ * header picks between two lists of parameters, each given in parentheses.
+ */
+#define PROBE_EITHER(event, body, ...)	PROBE_EITHER_(event, body, __VA_ARGS__)
+#define PROBE_EITHER_(event, body, old, new)					\
+	static void __maybe_unused old_##event(void *data, UNWRAP old)		\
+	{									\
+		PROBE_GUARDED(body);						\
+	}									\
+	static void __maybe_unused new_##event(void *data, UNWRAP new)		\
+	{									\
+		PROBE_GUARDED(body);						\
+	}									\
+	static_assert(FITS(event, old_##event) || FITS(event, new_##event));
+
+#define UNWRAP(...)		__VA_ARGS__
+#define FITS(event, probe)	__same_type(&check_trace_callback_type_##event, void (*)(typeof(&probe)))
+
+#define TRACEPOINT_EITHER(event, needed_by, loss)				\
+	{ .name = #event, .categories = needed_by, .costs = loss,		\
+	  .probe = FITS(event, old_##event) ? (void *)old_##event : (void *)new_##event }
+
+#define TRACEPOINT(event, needed_by, loss)	TRACEPOINT_(event, needed_by, loss)
+#define TRACEPOINT_(event, needed_by, loss)	\
+	{ .name = #event, .probe = probe_##event, .categories = needed_by, .costs = loss }
+
+#define FUNCTION(function, handler, needed_by, loss)	\
+	{ .name = __stringify(function), .entry = handler, .categories = needed_by, .costs = loss }
+
+#define FUNCTION_IF_THERE(function, handler, needed_by)	\
+	{ .name = #function, .entry = handler, .categories = needed_by, .costs = "", .optional = true }
+
+/* Argument @n of a hooked function. */
+#define ARG(type, n)	((type)ftrace_arg(fregs, n))
+
+/* For functions that a header declares: fails the build unless this is its type. */
+#define EXPECT(function, type)	static_assert(__same_type(&function, type))
+
+#define ANY_SESSION	HOOKS_BASE
+#define FOR_CPU		IOSPAN_CATEGORY_CPU
+#define FOR_SLEEP	IOSPAN_CATEGORY_SLEEP
+#define FOR_DATA	HOOKS_DATA
+
+void iospan_syscalls_init(void);
+
+/* Shared by the filesystems. */
+void iospan_hook_write_method(struct ftrace_regs *fregs);
+void iospan_hook_sync_method(struct file *filp);
+
+extern struct iospan_layer iospan_sched_layer, iospan_cache_layer, iospan_block_layer,
+	iospan_jbd2_layer, iospan_ext4_layer, iospan_xfs_layer, iospan_btrfs_layer,
+	iospan_async_layer, iospan_syscall_layer;
+
+#endif /* IOSPAN_HOOK_H */
