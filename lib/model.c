@@ -7,8 +7,6 @@
 #include "decode.h"
 #include "pool.h"
 
-#define STAGE_AT_DEVICE	1
-
 struct model {
 	struct iospan_model public;
 	struct pool pool;
@@ -81,7 +79,7 @@ int iospan_model_decode(const void *message, size_t size, void *public)
 			stage.clocks = attribute_u32(&walk);
 			break;
 		case IOSPAN_A_FLAGS:
-			stage.at_device = attribute_u32(&walk) & STAGE_AT_DEVICE;
+			stage.at_device = attribute_u32(&walk) & IOSPAN_STAGE_AT_DEVICE;
 			break;
 		}
 	}
