@@ -43,7 +43,8 @@ CTL_LIBS = $(shell $(PKG_CONFIG) --libs $(CTL_PKGS)) -lm
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wstrict-prototypes
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOSPAN_VERSION='"$(VERSION)"' \
 	-Ilib -Ikmod/uapi $(PKG_CFLAGS) $(WARNINGS)
-COMPILE	= $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+# Dependencies name $(B) itself, since one directory may be spelt in several ways.
+COMPILE	= $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP -MT '$$(B)$(@:$(B)%=%)'
 LINK	= $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
 user: $(LIBRARY) $(if $(CTL_SRCS),$(B)/iospan) $(EXAMPLES)
