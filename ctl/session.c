@@ -5,6 +5,7 @@
 #include "downstream.h"
 #include "session.h"
 #include "util/fail.h"
+#include "util/interrupt.h"
 
 struct iospan *session_connect(void)
 {
@@ -28,10 +29,13 @@ static void make_own(struct session *session, const struct options *options, enu
 	struct iospan_settings settings = options_settings(options);
 
 	if (!(settings.given & IOSPAN_GIVEN_SLOWER))
-		settings.slower_ns = use == SESSION_TOTALS ? INT64_MAX : 0;
+		settings.slower_ns = use == SESSION_TOTALS ? INT64_MAX :
+				     use == SESSION_SLOW ? NS_PER_MS : 0;
 	settings.given |= IOSPAN_GIVEN_SLOWER;
 	if (use == SESSION_TOTALS && settings.slower_ns == INT64_MAX && !settings.ring_bytes)
 		settings.ring_bytes = 64 << 10;
+	if (use == SESSION_SLOW && !settings.ring_bytes)
+		settings.ring_bytes = 2 << 20;
 	if (use != SESSION_COMMAND && output_may_feed_back(options))
 		find_downstream(settings.mute_pids);
 	session_check(session->io, iospan_session_new(session->io, options->session, &settings));

@@ -12,6 +12,8 @@ enum session_use {
 	SESSION_ANY,
 	/* As SESSION_ANY, but a temporary one retains nothing unless --slower is given. */
 	SESSION_TOTALS,
+	/* As SESSION_ANY, but a temporary one retains from 1 ms unless --slower is given. */
+	SESSION_SLOW,
 	/* A temporary one, which retains everything unless --slower is given. */
 	SESSION_OWN,
 	/* The same for a command of ours, whose descendants cannot be reading our output. */

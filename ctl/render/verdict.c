@@ -9,9 +9,6 @@
 void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	struct iospan_estimate max = {
-		all->max_ns, all->max_is_bound ? IOSPAN_BOUND_AT_MOST : IOSPAN_BOUND_NONE,
-	};
 	struct text errors = { }, losses = text_format("%s lost", lost ? text_count(lost).s : "none");
 
 	if (!all->calls) {
@@ -24,7 +21,7 @@ void render_headline(const struct view *view, const struct iospan_totals *totals
 	render_paragraph(view, "", "%s request%s%s, %s inside calls.  p50 %s  p99 %s  max %s  %s",
 			 text_count(all->calls).s, plural(all->calls), errors.s,
 			 text_time(all->latency_ns).s, text_estimate(iospan_percentile(all, 0.5)).s,
-			 text_estimate(iospan_percentile(all, 0.99)).s, text_estimate(max).s,
+			 text_estimate(iospan_percentile(all, 0.99)).s, text_max(all).s,
 			 losses.s);
 }
 

@@ -50,6 +50,12 @@ struct text text_estimate(struct iospan_estimate estimate)
 			   text_time(estimate.ns).s);
 }
 
+struct text text_max(const struct iospan_row *row)
+{
+	return text_estimate((struct iospan_estimate){
+		row->max_ns, row->max_is_bound ? IOSPAN_BOUND_AT_MOST : IOSPAN_BOUND_NONE });
+}
+
 struct text text_bytes(uint64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };

@@ -20,6 +20,7 @@ struct long_text {
 struct text text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct text text_time(uint64_t ns);			/* "41 ms", "9.31 s" */
 struct text text_estimate(struct iospan_estimate estimate);	/* "> 4 s" */
+struct text text_max(const struct iospan_row *row);	/* its slowest call */
 struct text text_bytes(uint64_t bytes);			/* "4 KiB" */
 struct text text_count(uint64_t count);			/* "12,408" */
 struct text text_percent(double fraction);		/* "81%", "<1%" */

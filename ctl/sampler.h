@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's totals, interval by interval.  Everything here dies on failure. */
+#ifndef CTL_SAMPLER_H
+#define CTL_SAMPLER_H
+
+#include "session.h"
+
+struct sampler {
+	struct iospan *io;
+	uint32_t keys;
+	/* The last reading; NULL before the first. */
+	struct iospan_totals *totals;
+	struct iospan_session *session;
+	/* From the reading before it, or from the start of the session. */
+	struct iospan_totals *change;
+	uint64_t newly_unseen;
+};
+
+/* What a report covers.  It lasts until the next reading. */
+struct sample {
+	struct iospan_totals *totals;
+	uint64_t interval_ns;
+	uint64_t lost;
+};
+
+void sampler_read(struct sampler *sampler);
+struct sample sampler_interval(const struct sampler *sampler);
+struct sample sampler_whole(const struct sampler *sampler);
+void sampler_close(struct sampler *sampler);
+
+#endif /* CTL_SAMPLER_H */
