@@ -305,7 +305,7 @@ void render_inflight(const struct view *view, const struct iospan_request *reque
 
 	fputs(view->style.bold, file);
 	render_request_title(view, request);
-	fprintf(file, " so far%s\n  By:     %s\n", view->style.plain, text_task(&request->task).s);
+	fprintf(file, "%s\n  By:     %s\n", view->style.plain, text_task(&request->task).s);
 	if (request->span_name)
 		fprintf(file, "  Span:   %s\n", text_escape(request->span_name).s);
 	if (request->current) {

@@ -33,8 +33,9 @@ read_spec() {
 	same("IOSPAN_FAMILY_VERSION", spec["version"])
 	for name, op in spec.msgs.items():
 	    same(symbol("iospan-cmd-" + name), op.value)
-	for name, attribute in spec.attr_sets["iospan"].items():
-	    same(symbol("iospan-a-" + name), attribute.value)
+	for attributes in spec.attr_sets.values():
+	    for name, attribute in attributes.items():
+	        same(symbol("iospan-a-" + name), attribute.value)
 	for name, const in spec.consts.items():
 	    if const["type"] == "const":
 	        same(symbol("iospan-" + name), const["value"])
@@ -53,7 +54,7 @@ read_spec() {
 	    lists = [op.get(mode, {}).get(way) for mode in ("do", "dump") for way in ("request", "reply")]
 	    for attributes in filter(None, lists + [op.get("event")]):
 	        for name in attributes["attributes"]:
-	            assert name in spec.attr_sets["iospan"], f"{op.name} has no {name}"
+	            assert name in spec.attr_sets[op["attribute-set"]], f"{op.name} has no {name}"
 
 	for name, attribute in spec.attr_sets["iospan"].items():
 	    kind = attribute.get("struct", attribute["type"])

@@ -88,6 +88,11 @@ definitions:
     name-prefix: iospan-clock-
     doc: The clocks that charge time to a stage.
     entries: [ call, durability ]
+  - name: stage-flags
+    type: flags
+    name-prefix: iospan-stage-
+    doc: With at-device, the wait ends at a device.
+    entries: [ at-device ]
   - name: categories
     type: flags
     name-prefix: iospan-category-
@@ -554,15 +559,27 @@ attribute-sets:
       - name: name
       - name: meaning
       - name: count
+  - name: model
+    doc: Not a subset, since it gives flags another meaning.  The numbers are the same.
+    attributes:
+      - { name: id, value: 5, type: u64 }
+      - { name: flags, value: 7, type: u32, enum: stage-flags }
+      - { name: name, value: 54, type: string }
+      - { name: parent, value: 59, type: string }
+      - { name: summary, value: 60, type: string }
+      - { name: meaning, value: 61, type: string }
+      - { name: events, value: 62, type: string }
+      - { name: advice, value: 63, type: string }
+      - { name: clocks, value: 64, type: u32, enum: clocks }
 
 operations:
   list:
     - name: model-get
       doc: The stages, a message each, parents first.
-      attribute-set: iospan
+      attribute-set: model
       dump:
         reply:
-          attributes: [ id, name, parent, summary, meaning, events, advice, clocks ]
+          attributes: [ id, name, parent, summary, meaning, events, advice, clocks, flags ]
     - name: request-get
       doc: >-
         Retained requests, by rising id, each with its durability as it stands now.  One
