@@ -97,6 +97,12 @@ test-release:
 	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) \
 		$(addprefix host:,$(call chosen,$(wildcard selftests/release/*.sh)))
 
+# Chromium, DevTools' trace engine and the OTLP schema, which are too large for "make test".
+test-readers:
+	$(Q)$(call prepare,test readers)
+	+$(Q)$(REMAKE) user $(KSELFTEST)
+	$(Q)$(RUN_JOBS) host:selftests/readers/readers.sh
+
 demo:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run -k $(lastword $(KERNELS)) -- selftests/vm/demo
@@ -124,4 +130,4 @@ vm:
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
 .PHONY: selftests host-programs guests test test-host test-debug test-release
-.PHONY: install-selftests demo lint bench vm
+.PHONY: test-readers install-selftests demo lint bench vm

@@ -16,6 +16,9 @@
 #define DEVICES_MAX	61
 #define FIRST_PID	(1 << 23)	/* above any real one */
 
+/* DevTools ties an arrow only to slices of its own category, and only at their starts. */
+#define LINKED		"io"
+
 enum { EVENTS, WRITEBACK, COMMITS, FIRST_DEVICE, GROUPS = FIRST_DEVICE + DEVICES_MAX };
 
 struct track {
@@ -127,7 +130,7 @@ static uint32_t begin_on_lane(struct chrome *c, unsigned int group, const char *
 	}
 	if (is_new_track(c, track))
 		name_track(c, track, title, text_format("%s %u", title, lane).s);
-	begin(c, "X", "io", track, from_ns);
+	begin(c, "X", LINKED, track, from_ns);
 	put_micros(c->json, "dur", to_ns - from_ns);
 	return lane;
 }
@@ -137,11 +140,11 @@ static __always_inline void put_arrow(struct chrome *c, const char *name, struct
 {
 	if (!to.track.pid || to.ns < from.ns)
 		return;
-	begin(c, "s", "flow", from.track, from.ns);
+	begin(c, "s", LINKED, from.track, from.ns);
 	json_literal(c->json, "name", name);
 	json_u64(c->json, "id", ++c->arrows);
 	end(c);
-	begin(c, "f", "flow", to.track, to.ns);
+	begin(c, "f", LINKED, to.track, to.ns);
 	json_literal(c->json, "name", name);
 	json_u64(c->json, "id", c->arrows);
 	json_literal(c->json, "bp", "e");
@@ -229,7 +232,7 @@ static void link_commit(struct chrome *c, struct place call, const struct iospan
 
 	if (!sighting->value) {
 		lane = begin_on_lane(c, COMMITS, "journal", from_ns, to_ns);
-		sighting->value = 1 + lane;
+		sighting->value = segment->for_ns * (LANES_MAX + 1) + lane;
 		if (lane < LANES_MAX) {
 			json_literal(c->json, "name", "commit");
 			json_object(c->json, "args");
@@ -238,7 +241,8 @@ static void link_commit(struct chrome *c, struct place call, const struct iospan
 			end(c);
 		}
 	}
-	put_arrow(c, "commit", call, place_on(COMMITS, sighting->value - 1, to_ns - 1));
+	put_arrow(c, "commit", call, place_on(COMMITS, sighting->value % (LANES_MAX + 1),
+					      to_ns - sighting->value / (LANES_MAX + 1)));
 }
 
 static void put_call_arguments(struct chrome *c, const struct iospan_request *request)
@@ -269,12 +273,16 @@ static void put_call_arguments(struct chrome *c, const struct iospan_request *re
 static void put_call(struct chrome *c, struct track track, const struct iospan_request *request,
 		     bool blocking)
 {
-	begin(c, "X", "call", track, request->start_ns);
+	begin(c, "X", LINKED, track, request->start_ns);
 	put_micros(c->json, "dur", blocking ? request->latency_ns : 0);
 	json_string(c->json, "name", iospan_op_name(request->op) ?: "unknown");
 	put_call_arguments(c, request);
 	end(c);
-	for (size_t i = 0; blocking && i < request->n_segments; i++) {
+}
+
+static void put_stages(struct chrome *c, struct track track, const struct iospan_request *request)
+{
+	for (size_t i = 0; i < request->n_segments; i++) {
 		const struct iospan_segment *segment = &request->segments[i];
 
 		begin(c, "X", "stage", track, request->start_ns + segment->at_ns);
@@ -341,12 +349,15 @@ static int chrome_request(const struct iospan_request *request, void *state)
 	struct place call = { thread_track(c, &request->task, request->tid), request->start_ns };
 
 	put_call(c, call.track, request, blocking);
-	put_async(c, call.track, request, blocking);
 	for (size_t i = 0; i < request->n_ios; i++)
 		link_io(c, call, request->ios[i]);
 	for (size_t i = 0; durability && i < durability->n_segments; i++)
 		if (c->is_commit[durability->segments[i].stage] && durability->segments[i].for_ns)
 			link_commit(c, call, request, &durability->segments[i]);
+	/* After the arrows, which Perfetto ties to the innermost slice so far. */
+	if (blocking)
+		put_stages(c, call.track, request);
+	put_async(c, call.track, request, blocking);
 	return 0;
 }
 

@@ -331,6 +331,8 @@ let chosen;
 
 /** @param {Cell} cell */
 const latencies = cell => `${time(heatmap.floors_ns[cell.y])} to ${time(heatmap.floors_ns[cell.y + 1])}`;
+/** @param {Cell} cell */
+const timeIn = cell => cell.calls * heatmap.floors_ns[cell.y];
 /** @param {number} x */
 const columnStart = x => heatmap.origin_ns + x * heatmap.column_ns;
 /** @param {Cell} cell */
@@ -405,6 +407,7 @@ function drawHeatmap() {
 	const columns = Math.max(Math.max(...xs) - left + 1, 32), rows = Math.max(Math.max(...ys) - bottom + 2, 10);
 	const MARGIN = 52, HEIGHT = 260, width = svg.clientWidth - MARGIN - 16;
 	const dx = width / columns, dy = HEIGHT / rows, most = Math.max(...cells.map(cell => cell.calls));
+	const longest = Math.max(...cells.map(timeIn));
 	const from = columnStart(left), to = columnStart(left + columns);
 
 	svg.setAttribute("height", String(HEIGHT + 28));
@@ -426,13 +429,13 @@ function drawHeatmap() {
 				to < 1e9 ? time(ns) : `${Number((ns / 1e9).toPrecision(9))} s`));
 	}
 	for (const cell of cells) {
-		const weight = most > 1 ? Math.log(cell.calls) / Math.log(most) : 1;
+		const weight = byLayer ? Math.sqrt(timeIn(cell) / longest) : Math.log(1 + cell.calls) / Math.log(1 + most);
 		const rect = cell.rect = shape("rect", {
 			class: cell === chosen ? "cell chosen" : "cell", rx: 1.5,
 			x: MARGIN + dx * (cell.x - left), y: 6 + HEIGHT - dy * (cell.y - bottom + 1),
 			width: Math.max(dx - 1, 1), height: Math.max(dy - 1, 1),
 			fill: byLayer ? colourOf(mainStage(cell)) : "var(--accent)",
-			"fill-opacity": byLayer ? 0.5 + 0.5 * weight : 0.2 + 0.8 * weight,
+			"fill-opacity": byLayer ? 0.4 + 0.6 * weight : 0.1 + 0.9 * weight,
 		});
 
 		rect.onclick = () => choose(cell);
@@ -443,7 +446,7 @@ function drawHeatmap() {
 	byId("legend").replaceChildren(
 		...layers.filter(layer => byLayer && cells.some(cell => layerOf(mainStage(cell)) === layer))
 			.map(layer => element("span", "", painted("swatch", colourOf(layer)), layer)),
-		element("span", "dim", `stronger is more calls, up to ${count(most)}`));
+		element("span", "dim", byLayer ? "stronger is more time" : `stronger is more calls, up to ${count(most)}`));
 }
 
 /** The nearest cell in an arrow key's direction.  @param {KeyboardEvent} event */

@@ -142,7 +142,7 @@ static bool locate(const struct tep_format_field *field, const uint8_t *payload,
 static bool is_text(const struct tep_format_field *field)
 {
 	return field->flags & TEP_FIELD_IS_STRING && !(field->flags & TEP_FIELD_IS_POINTER) &&
-	       !strstr(field->type, "8") && !strstr(field->type, "unsigned");
+	       strstr(field->type, "char") && !strstr(field->type, "unsigned");
 }
 
 /* Many addresses are declared as plain numbers.  The topmost values are small negative ones. */

@@ -169,7 +169,9 @@ static int check_path(const struct iospan_request *request, void *count)
 
 TEST_F(joiner, a_long_backlog_comes_back_unchanged)
 {
-	const struct iospan_handlers handlers = { sizeof(handlers), 0, check_path, NULL, &self->n };
+	const struct iospan_handlers handlers = {
+		.size = sizeof(handlers), .request = check_path, .arg = &self->n,
+	};
 
 	self->joiner = iospan_joiner_new(&handlers);
 	for (uint64_t id = 0; id < MANY; id++) {
