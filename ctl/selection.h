@@ -15,11 +15,10 @@ struct time_range {
 };
 
 #define SELECTION_OPTIONS	(OPT_SLOWER | OPT_PID | OPT_FILTER)
-#define RANGE_FLAGS(range)								\
-	{ "from", "TIME", "only calls from this long after the start", parse_seconds,	\
-	  &(range).from_ns, 0 },							\
-	{ "to", "TIME", "only calls until this long after the start", parse_range_end,	\
-	  &(range).to_ns, 0 }
+#define FROM_FLAG(range)	{ "from", "TIME", "only calls from this long after the start",	\
+				  parse_seconds, &(range).from_ns, 0 }
+#define TO_FLAG(range)		{ "to", "TIME", "only calls until this long after the start",	\
+				  parse_range_end, &(range).to_ns, 0 }
 
 struct selection {
 	bool narrows;		/* else it takes every request */

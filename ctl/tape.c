@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,27 +81,50 @@ void tape_open(struct tape *tape, const struct options *options, bool has_comman
 		die("cannot write standard output: %m");
 }
 
+/* However we end, SIGKILL included, the tracepoints must not stay attached. */
+static void remove_after_us(const char *directory)
+{
+	int lifeline[2];
+	pid_t pid;
+	char byte;
+
+	pid = pipe2(lifeline, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		die("cannot start a process: %m");
+	if (pid) {
+		close(lifeline[0]);
+		return;
+	}
+	setsid();
+	dup2(lifeline[0], STDIN_FILENO);
+	closefrom(STDOUT_FILENO);
+	if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) < 0)
+		_exit(1);
+	/* It is busy until the kernel has closed our other files too. */
+	for (int tries = 0; tries < 100 && rmdir(directory) && errno == EBUSY; tries++)
+		usleep(100000);
+	_exit(0);
+}
+
 void tape_arm(struct tape *tape, struct iospan *io, uint64_t max_bytes)
 {
+	int error = 0;
+
 	tape->io = io;
 	tape->recorder = must(iospan_recorder_new(io, max_bytes));
-	for (size_t i = 0; i < n_events; i++) {
-		if (iospan_recorder_trace(tape->recorder, events[i])) {
-			iospan_recorder_free(tape->recorder);
-			die("%s", iospan_error(io));
-		}
-	}
+	for (size_t i = 0; i < n_events && !error; i++)
+		error = iospan_recorder_trace(tape->recorder, events[i]);
+	if (iospan_recorder_instance(tape->recorder))
+		remove_after_us(iospan_recorder_instance(tape->recorder));
+	session_check(io, error);
 }
 
 void tape_begin(struct tape *tape)
 {
-	if (iospan_recorder_begin(tape->recorder, fileno(tape->output->file))) {
-		iospan_recorder_free(tape->recorder);
-		die("%s", iospan_error(tape->io));
-	}
+	session_check(tape->io, iospan_recorder_begin(tape->recorder, fileno(tape->output->file)));
 }
 
-static bool attach(struct tape *tape, const struct attachment *attachment)
+static bool carry(struct tape *tape, const struct attachment *attachment)
 {
 	int fd = open(attachment->path, O_RDONLY | O_CLOEXEC), error;
 
@@ -121,7 +145,7 @@ bool tape_finish(struct tape *tape)
 	bool whole = !iospan_recorder_summarise(tape->recorder);
 
 	for (size_t i = 0, n = whole ? n_attachments : 0; i < n; i++)
-		whole &= attach(tape, &attachments[i]);
+		whole &= carry(tape, &attachments[i]);
 	if (iospan_recorder_end(tape->recorder) || (!whole && !n_attachments)) {
 		note("%s", iospan_error(tape->io));
 		whole = false;

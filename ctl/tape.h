@@ -6,11 +6,10 @@
 #include "options.h"
 #include "util/output.h"
 
-#define TAPE_FLAGS									\
-	{ "event", "SYSTEM:NAME,...", "record these kernel tracepoints too",		\
-	  tape_parse_events, NULL, 'e' },						\
-	{ "attach", "NAME[:FORMAT]=FILE", "carry FILE, as it is at the end",		\
-	  tape_parse_attachment, NULL, 0 }
+#define EVENT_FLAG	{ "event", "SYSTEM:NAME,...", "record these kernel tracepoints too",	\
+			  tape_parse_events, NULL, 'e' }
+#define ATTACH_FLAG	{ "attach", "NAME[:FORMAT]=FILE", "carry FILE, as it is at the end",	\
+			  tape_parse_attachment, NULL, 0 }
 
 const char *tape_parse_events(const char *text, void *unused);
 const char *tape_parse_attachment(const char *text, void *unused);

@@ -530,6 +530,8 @@ struct iospan_recorder;
 struct iospan_recorder *iospan_recorder_new(struct iospan *io, uint64_t max_bytes);
 /* Gather a tracepoint from now on: "system:event", "system:*" or "event". */
 int iospan_recorder_trace(struct iospan_recorder *recorder, const char *event);
+/* Its directory in tracefs, or NULL.  If the process dies, that stops and awaits an rmdir(). */
+const char *iospan_recorder_instance(const struct iospan_recorder *recorder);
 int iospan_recorder_fact(struct iospan_recorder *recorder, const char *name, const char *value);
 /* The descriptor stays the caller's, and may be a pipe. */
 int iospan_recorder_begin(struct iospan_recorder *recorder, int fd);

@@ -11,6 +11,7 @@
 R=$T/recording
 INSTANCES=/sys/kernel/tracing/instances
 
+instances_go() { await "! compgen -G '$INSTANCES/*' > /dev/null" 10; }
 lines() { iospan export --format jsonl -o "$OUT" "$1"; }
 
 # Freeze /mnt, and thaw it a while after a writer has come to wait.
@@ -83,7 +84,7 @@ case_sample() {
 			| any(.name == "block:block_rq_issue" and (.fields | contains("sector=\($sector) ")))'
 	iospan show "$R" slowest > "$T/out"
 	contains "$T/out" 'sched:sched_waking'
-	same instances "$(ls $INSTANCES)" ''
+	instances_go
 	cp "$R" "${IOSPAN_RESULTS:-$T}/sample.iospan"
 }
 
@@ -96,7 +97,8 @@ case_events_hold_no_address() {
 		| is(["call_site=0"])'
 	refused 'no tracepoint "sched:nothing"' iospan record -o "$T/none" -e sched:nothing -- true
 	refused 'cannot run|No such file' iospan record -o "$T/none" -e sched:sched_waking -- /no/such/program
-	same leftovers "$(ls $INSTANCES; compgen -G "$T/none" || :)" ''
+	[ ! -e "$T/none" ]
+	instances_go
 }
 
 case_attachments() {
@@ -126,9 +128,7 @@ case_killed_recorder() {
 	same 'the old file' "$(< "$R")" precious
 	iospan report --json "$R".partial-* > "$OUT"
 	check "$OUT" 'what it had' 'summary | [.requests, .cut_short] | is([100, true])'
-	same 'tracing has stopped' "$(cat $INSTANCES/*/tracing_on)" 0
-	iospan record -o "$R" -e sched:sched_process_exit --duration 0.1
-	same 'and the next recorder tidies up' "$(ls $INSTANCES)" ''
+	instances_go
 }
 
 case_full_disk() {

@@ -77,7 +77,8 @@ static const char *parse_tolerance(const char *text, void *target)
 static const struct flag flags[] = {
 	{ "tolerance", "PERCENT", "a change in the mean call that is no news (50%)", parse_tolerance,
 	  &tolerance, 0 },
-	RANGE_FLAGS(range),
+	FROM_FLAG(range),
+	TO_FLAG(range),
 	{ }
 };
 

@@ -58,10 +58,8 @@ static void await_trigger(struct capture *capture, struct tape *tape)
 		.batch = iospan_joiner_feed, .arg = trigger.joiner,
 	});
 	iospan_joiner_free(trigger.joiner);
-	if (!trigger.fired) {
-		iospan_recorder_free(tape->recorder);
+	if (!trigger.fired)
 		die("no call took %s, so nothing was written", text_time(bound_ns).s);
-	}
 	note("request %" PRIu64 " took %s", trigger.id, text_time(trigger.latency_ns).s);
 	iospan_recorder_fact(tape->recorder, "run.trigger", text_format("%" PRIu64, trigger.id).s);
 }
@@ -84,10 +82,7 @@ static int dump_main(struct options *options, char **operands)
 		await_trigger(&capture, &tape);
 
 	tape_begin(&tape);
-	if (iospan_recorder_snapshot(tape.recorder)) {
-		iospan_recorder_free(tape.recorder);
-		die("%s", iospan_error(io));
-	}
+	session_check(io, iospan_recorder_snapshot(tape.recorder));
 	whole = tape_finish(&tape);
 	capture_close(&capture);
 	return whole ? 0 : failure_status;
@@ -95,7 +90,8 @@ static int dump_main(struct options *options, char **operands)
 
 static const struct flag flags[] = {
 	{ "trigger", "TIME", "first wait for a call at least this slow", parse_time, &bound_ns, 0 },
-	TAPE_FLAGS,
+	EVENT_FLAG,
+	ATTACH_FLAG,
 	{ }
 };
 

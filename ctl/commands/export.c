@@ -145,7 +145,8 @@ static const struct flag flags[] = {
 	  &chosen_format, 'f' },
 	{ "attachment", "NAME", "take this attachment out instead", parse_string,
 	  &attachment_name, 0 },
-	RANGE_FLAGS(range),
+	FROM_FLAG(range),
+	TO_FLAG(range),
 	{ }
 };
 

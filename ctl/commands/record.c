@@ -112,7 +112,8 @@ static const char *parse_max_size(const char *text, void *target)
 
 static const struct flag flags[] = {
 	{ "max-size", "SIZE", "stop before the file passes SIZE", parse_max_size, &max_bytes, 0 },
-	TAPE_FLAGS,
+	EVENT_FLAG,
+	ATTACH_FLAG,
 	{ }
 };
 

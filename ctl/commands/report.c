@@ -58,7 +58,8 @@ static int report_main(struct options *options, char **operands)
 }
 
 static const struct flag flags[] = {
-	RANGE_FLAGS(range),
+	FROM_FLAG(range),
+	TO_FLAG(range),
 	{ }
 };
 

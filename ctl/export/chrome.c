@@ -21,13 +21,14 @@
 
 enum { EVENTS, WRITEBACK, COMMITS, FIRST_DEVICE, GROUPS = FIRST_DEVICE + DEVICES_MAX };
 
-struct track {
+/* What a track belongs to. */
+struct thread {
 	uint32_t pid, tid;
 };
 
 /* Where an arrow may end.  Its pid is 0 if there is no such slice. */
 struct place {
-	struct track track;
+	struct thread track;
 	uint64_t ns;
 };
 
@@ -62,7 +63,7 @@ static __always_inline void put_micros(struct json *json, const char *key, int64
 }
 
 static __always_inline void begin(struct chrome *c, const char *phase, const char *category,
-				  struct track track, uint64_t ns)
+				  struct thread track, uint64_t ns)
 {
 	json_object(c->json, NULL);
 	json_literal(c->json, "ph", phase);
@@ -78,7 +79,7 @@ static __always_inline void end(struct chrome *c)
 	*c->json->at++ = '\n';
 }
 
-static void put_name(struct chrome *c, const char *kind, struct track track, const char *name)
+static void put_name(struct chrome *c, const char *kind, struct thread track, const char *name)
 {
 	begin(c, "M", "__metadata", track, c->origin_ns);
 	json_string(c->json, "name", kind);
@@ -88,21 +89,21 @@ static void put_name(struct chrome *c, const char *kind, struct track track, con
 	end(c);
 }
 
-static bool is_new_track(struct chrome *c, struct track track)
+static bool is_new_track(struct chrome *c, struct thread track)
 {
 	return seen_first(&c->named, (uint64_t)track.pid << 32 | track.tid);
 }
 
-static void name_track(struct chrome *c, struct track track, const char *process, const char *thread)
+static void name_track(struct chrome *c, struct thread track, const char *process, const char *thread)
 {
 	put_name(c, "thread_name", track, thread);
-	if (is_new_track(c, (struct track){ track.pid, UINT32_MAX }))
+	if (is_new_track(c, (struct thread){ track.pid, UINT32_MAX }))
 		put_name(c, "process_name", track, process);
 }
 
-static struct track thread_track(struct chrome *c, const struct iospan_task *task, uint32_t tid)
+static struct thread thread_track(struct chrome *c, const struct iospan_task *task, uint32_t tid)
 {
-	struct track track = { task->pid, tid };
+	struct thread track = { task->pid, tid };
 
 	if (is_new_track(c, track))
 		name_track(c, track, task->comm, task->comm);
@@ -110,11 +111,11 @@ static struct track thread_track(struct chrome *c, const struct iospan_task *tas
 }
 
 /* Thread ids are the machine's, and not each process's. */
-static struct track lane_track(unsigned int group, uint32_t lane)
+static struct thread lane_track(unsigned int group, uint32_t lane)
 {
 	uint32_t pid = FIRST_PID + group * (LANES_MAX + 1);
 
-	return (struct track){ pid, pid + 1 + lane };
+	return (struct thread){ pid, pid + 1 + lane };
 }
 
 /* Begins a slice on a free lane, for the caller to name and end, unless it returns LANES_MAX. */
@@ -122,7 +123,7 @@ static uint32_t begin_on_lane(struct chrome *c, unsigned int group, const char *
 			      uint64_t from_ns, uint64_t to_ns)
 {
 	uint32_t lane = lanes_take(&c->lanes[group], from_ns, to_ns);
-	struct track track = lane_track(group, lane);
+	struct thread track = lane_track(group, lane);
 
 	if (lane == LANES_MAX) {
 		c->slices_omitted++;
@@ -270,7 +271,7 @@ static void put_call_arguments(struct chrome *c, const struct iospan_request *re
 	json_object_end(json);
 }
 
-static void put_call(struct chrome *c, struct track track, const struct iospan_request *request,
+static void put_call(struct chrome *c, struct thread track, const struct iospan_request *request,
 		     bool blocking)
 {
 	begin(c, "X", LINKED, track, request->start_ns);
@@ -280,7 +281,7 @@ static void put_call(struct chrome *c, struct track track, const struct iospan_r
 	end(c);
 }
 
-static void put_stages(struct chrome *c, struct track track, const struct iospan_request *request)
+static void put_stages(struct chrome *c, struct thread track, const struct iospan_request *request)
 {
 	for (size_t i = 0; i < request->n_segments; i++) {
 		const struct iospan_segment *segment = &request->segments[i];
@@ -297,14 +298,14 @@ static void put_stages(struct chrome *c, struct track track, const struct iospan
 	}
 }
 
-static __always_inline void begin_async(struct chrome *c, const char *phase, struct track track,
+static __always_inline void begin_async(struct chrome *c, const char *phase, struct thread track,
 					const struct iospan_request *request, uint64_t at_ns)
 {
 	begin(c, phase, "request", track, request->start_ns + at_ns);
 	json_u64(c->json, "id", request->id);
 }
 
-static void put_async_segments(struct chrome *c, struct track track,
+static void put_async_segments(struct chrome *c, struct thread track,
 			       const struct iospan_request *request,
 			       const struct iospan_segment *segments, size_t n, uint64_t from_ns)
 {
@@ -321,7 +322,7 @@ static void put_async_segments(struct chrome *c, struct track track,
 }
 
 /* A call that did not block its thread has its stages here, and the data's follow them. */
-static void put_async(struct chrome *c, struct track track, const struct iospan_request *request,
+static void put_async(struct chrome *c, struct thread track, const struct iospan_request *request,
 		      bool blocking)
 {
 	const struct iospan_durability *durability = request->durability;
@@ -365,7 +366,7 @@ static int chrome_request(const struct iospan_request *request, void *state)
 static int chrome_span(const struct iospan_span_record *span, void *state)
 {
 	struct chrome *c = state;
-	struct track track = thread_track(c, &span->task, span->tid);
+	struct thread track = thread_track(c, &span->task, span->tid);
 	struct text id = text_format("0x%llx", (unsigned long long)span->span_id);
 
 	begin(c, "b", "span", track, span->start_ns);
@@ -389,7 +390,7 @@ static int chrome_span(const struct iospan_span_record *span, void *state)
 
 static int chrome_event(const struct iospan_event *event, void *state)
 {
-	struct track track = lane_track(EVENTS, event->cpu % LANES_MAX);
+	struct thread track = lane_track(EVENTS, event->cpu % LANES_MAX);
 	struct chrome *c = state;
 
 	if (is_new_track(c, track))

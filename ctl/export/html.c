@@ -8,6 +8,7 @@
 
 #include "export/exporter.h"
 #include "export/heatmap.h"
+#include "export/page.h"
 #include "util/fail.h"
 
 /* With a heat map of under 1 MiB, these keep the page below 10 MB. */
@@ -18,10 +19,8 @@
 #define SLOW_REQUESTS	500		/* the slowest of all, whichever cell they are in */
 #define CELL_STAGES	3
 
-#define EMBED(name, file)							\
-	asm(".pushsection .rodata\n" #name ": .incbin \"ctl/export/" file "\"\n"	\
-	    ".byte 0\n.popsection");						\
-	extern const char name[] __attribute__((visibility("hidden")))
+#define EMBED(name, file)	\
+	asm(".pushsection .rodata\n" #name ": .incbin \"ctl/export/" file "\"\n.byte 0\n.popsection")
 
 EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
@@ -133,10 +132,10 @@ static int put_request(const struct iospan_request *request, void *arg)
 	/* The very slowest is never left out. */
 	if (request->latency_ns == page->longest_ns)
 		page->longest_ns = UINT64_MAX;
-	else if (page->draft_size >= *room)
-		return 0;
-	else
+	else if (page->draft_size < *room)
 		*room -= page->draft_size + 1;
+	else
+		return 0;
 	json_raw(&page->jsonl->json, NULL, page->draft_text, page->draft_size);
 	return 0;
 }

@@ -2,9 +2,9 @@
 /* What a recording says of its own attributes, for a reader that has no <linux/iospan.h>. */
 #include "fields.h"
 
-#define FIELD(name, type, meaning)	[IOSPAN_A_##name] = { IOSPAN_A_##name, #name, #type, meaning }
+#define FIELD(name, type, meaning)	{ IOSPAN_A_##name, #name, #type, meaning }
 
-const struct iospan_field recorded_fields[__IOSPAN_A_MAX] = {
+const struct iospan_field recorded_fields[] = {
 	FIELD(PAD, binary, "alignment"),
 	FIELD(CALL, nest, "a request's call clock"),
 	FIELD(DURABILITY, nest, "the durability clock of the write with the same ID"),
@@ -101,4 +101,5 @@ const struct iospan_field recorded_fields[__IOSPAN_A_MAX] = {
 	FIELD(HOOK_STATE, u32, "idle, attached, missing"),
 	FIELD(LOSS, nest, "something that the module could not keep"),
 	FIELD(COUNT, u64, "how often"),
+	{ }
 };

@@ -4,7 +4,7 @@
 
 #include "iospan.h"
 
-/* By number.  Those with no name never appear in a recording. */
-extern const struct iospan_field recorded_fields[__IOSPAN_A_MAX];
+/* Up to one with no name. */
+extern const struct iospan_field recorded_fields[];
 
 #endif /* IOSPAN_RECORDING_FIELDS_H */

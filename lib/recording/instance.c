@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <errno.h>
 #include <kbuffer.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tracefs.h>
@@ -10,39 +9,23 @@
 #include "connection.h"
 #include "instance.h"
 
-#define PREFIX		"iospan-"
 #define BUFFER_KIB	2048	/* for each CPU: 400,000 events a second, read every 100 ms */
 
 struct instance {
 	struct iospan *io;
 	struct tracefs_instance *tracefs;
 	int dead_man;		/* closing it stops the tracing and frees the buffers */
+	char *directory;
 	struct kbuffer *parser;
 	int n_cpus;
 	struct tracefs_cpu *cpus[];	/* NULL for one that is offline */
 };
 
-/* A killed recorder leaves its instance behind.  The kernel refuses to remove one in use. */
-static int remove_if_stale(const char *name, void *unused)
-{
-	struct tracefs_instance *stale;
-
-	if (strncmp(name, PREFIX, strlen(PREFIX)) || !kill(atoi(name + strlen(PREFIX)), 0) ||
-	    errno != ESRCH)
-		return 0;
-	stale = tracefs_instance_alloc(NULL, name);
-	if (stale)
-		tracefs_instance_destroy(stale);
-	tracefs_instance_free(stale);
-	return 0;
-}
-
 static int set_up(struct instance *instance)
 {
 	char name[64];
 
-	tracefs_instances_walk(remove_if_stale, NULL);
-	snprintf(name, sizeof(name), PREFIX "%d-%08x", getpid(), arc4random());
+	snprintf(name, sizeof(name), "iospan-%d-%08x", getpid(), arc4random());
 	instance->tracefs = tracefs_instance_create(name);
 	if (!instance->tracefs)
 		return -1;
@@ -56,7 +39,8 @@ static int set_up(struct instance *instance)
 	for (int cpu = 0; cpu < instance->n_cpus; cpu++)
 		instance->cpus[cpu] = tracefs_cpu_open(instance->tracefs, cpu, true);
 	instance->parser = kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
-	return instance->parser ? 0 : -1;
+	instance->directory = tracefs_instance_get_dir(instance->tracefs);
+	return instance->parser && instance->directory ? 0 : -1;
 }
 
 int instance_new(struct iospan *io, struct instance **result)
@@ -88,8 +72,14 @@ void instance_free(struct instance *instance)
 	if (instance->tracefs)
 		tracefs_instance_destroy(instance->tracefs);
 	tracefs_instance_free(instance->tracefs);
+	tracefs_put_tracing_file(instance->directory);
 	kbuffer_free(instance->parser);
 	free(instance);
+}
+
+const char *instance_directory(const struct instance *instance)
+{
+	return instance->directory;
 }
 
 int instance_enable(struct instance *instance, const char *name)

@@ -14,6 +14,7 @@ typedef int (*instance_event_fn)(const struct event_header *header, const void *
 
 int instance_new(struct iospan *io, struct instance **instance);
 void instance_free(struct instance *instance);
+const char *instance_directory(const struct instance *instance);
 int instance_enable(struct instance *instance, const char *name);
 /* The format of each event that is enabled. */
 int instance_formats(struct instance *instance, instance_format_fn fn, void *arg);

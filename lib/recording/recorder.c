@@ -212,11 +212,10 @@ static int note_present(struct iospan_recorder *r)
 
 static void note_fields(struct iospan_recorder *r)
 {
-	for (const struct iospan_field *f = recorded_fields; f < recorded_fields + __IOSPAN_A_MAX; f++)
-		if (f->name)
-			add_note(r, NOTE_FIELD, (struct member[]){
-				{ IOSPAN_A_INDEX, &f->number, sizeof(f->number) }, STRING(NAME, f->name),
-				STRING(CATEGORY, f->type), STRING(MEANING, f->meaning), {} });
+	for (const struct iospan_field *f = recorded_fields; f->name; f++)
+		add_note(r, NOTE_FIELD, (struct member[]){
+			 { IOSPAN_A_INDEX, &f->number, sizeof(f->number) }, STRING(NAME, f->name),
+			 STRING(CATEGORY, f->type), STRING(MEANING, f->meaning), {} });
 }
 
 static int note_event_format(const char *system, const char *whole, void *arg)
@@ -239,6 +238,11 @@ int iospan_recorder_trace(struct iospan_recorder *r, const char *event)
 		return iospan_fail(r->io, -ENOMEM, "out of memory");
 	return (r->instance ? 0 : instance_new(r->io, &r->instance)) ?:
 	       instance_enable(r->instance, event);
+}
+
+const char *iospan_recorder_instance(const struct iospan_recorder *r)
+{
+	return r->instance ? instance_directory(r->instance) : NULL;
 }
 
 int iospan_recorder_begin(struct iospan_recorder *r, int fd)
