@@ -5,11 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "marks.h"
 #include "playback.h"
 #include "util/fail.h"
 #include "util/progress.h"
-
-#define MARKS_SORTED	16384
 
 struct walk {
 	struct playback *playback;
@@ -77,51 +76,16 @@ static int walk_source(struct source *source, const struct iospan_handlers *hand
 	return playback_walk((struct playback *)source, handlers, NULL);
 }
 
-struct marks {
-	uint64_t count;
-	struct mark sorted[MARKS_SORTED];
-};
-
-static int keep_mark(const struct iospan_event *event, void *arg)
+static uint64_t give_marks(struct source *source, const struct iospan_request *request, mark_fn fn,
+			   void *arg)
 {
-	struct marks *marks = arg;
-
-	if (marks->count < MARKS_SORTED)
-		marks->sorted[marks->count] = (struct mark){
-			event->time_ns, event->tid, must(strdup(event->name)),
-			must(strndup(event->text, 1024)),
-		};
-	marks->count++;
-	return 0;
-}
-
-static int by_time(const void *a, const void *b)
-{
-	const struct mark *x = a, *y = b;
-
-	return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
-}
-
-/* Each CPU's events are stored together.  Those that a waterfall can only count come blank. */
-static void give_marks(struct source *source, uint64_t from_ns, uint64_t to_ns, mark_fn fn, void *arg)
-{
-	struct marks *marks = must(calloc(1, sizeof(*marks)));
-	const struct mark blank = { to_ns, 0, "", "" };
-	size_t n;
+	struct marks marks = { .request = request };
 
 	playback_walk((struct playback *)source, NULL, &(struct iospan_visitor){
-		.event = keep_mark, .events_from_ns = from_ns, .events_to_ns = to_ns, .arg = marks,
+		.event = marks_consider, .arg = &marks, .events_from_ns = request->start_ns,
+		.events_to_ns = request->start_ns + request->latency_ns,
 	});
-	n = marks->count < MARKS_SORTED ? marks->count : MARKS_SORTED;
-	qsort(marks->sorted, n, sizeof(*marks->sorted), by_time);
-	for (struct mark *mark = marks->sorted; mark < marks->sorted + n; mark++) {
-		fn(mark, arg);
-		free((char *)mark->name);
-		free((char *)mark->text);
-	}
-	for (; n < marks->count; n++)
-		fn(&blank, arg);
-	free(marks);
+	return marks_give(&marks, fn, arg);
 }
 
 static void close_source(struct source *source)

@@ -20,9 +20,9 @@ struct source {
 
 	/* Walk from the start.  Returns what a handler stopped with, or 0. */
 	int (*walk)(struct source *source, const struct iospan_handlers *handlers);
-	/* Optional: the auxiliary events between two times, in order. */
-	void (*marks)(struct source *source, uint64_t from_ns, uint64_t to_ns,
-		      mark_fn fn, void *arg);
+	/* Optional: the most telling events inside a call, in order.  Returns how many it left out. */
+	uint64_t (*marks)(struct source *source, const struct iospan_request *request,
+			  mark_fn fn, void *arg);
 	void (*close)(struct source *source);
 
 	/* As the last whole walk left them.  Either is NULL if a recording is cut short. */

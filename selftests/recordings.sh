@@ -83,7 +83,7 @@ case_sample() {
 		"an event has an I/O's sector" '(writes[0].ios[0].sector) as $sector
 			| any(.name == "block:block_rq_issue" and (.fields | contains("sector=\($sector) ")))'
 	iospan show "$R" slowest > "$T/out"
-	contains "$T/out" 'sched:sched_waking'
+	contains "$T/out" 'sched:sched_waking .* comm=dd '
 	instances_go
 	cp "$R" "${IOSPAN_RESULTS:-$T}/sample.iospan"
 }
@@ -145,7 +145,7 @@ case_max_size() {
 	(($(stat -c %s "$R") <= 131072))
 	iospan report --json "$R" > "$OUT"
 	check "$OUT" 'it is whole' 'summary | .cut_short | not' \
-		'and adds up' 'summary | .requests == .retained + .lost and .retained > 1000 and .requests < 40000'
+		'and adds up' 'summary | .requests == .retained + .lost and .retained > 1000 and .retained < 40000'
 }
 
 case_dump() {

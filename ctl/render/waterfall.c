@@ -13,7 +13,6 @@
 #define OTHER_COLUMNS	76
 #define BAR_COLUMNS_MIN	10
 #define BAR_COLUMNS_MAX	40
-#define MARKS_MAX	40
 
 enum { STAGE, AT, FOR, BAR, WHO };
 
@@ -200,11 +199,10 @@ static void draw_mark(const struct mark *mark, void *arg)
 {
 	struct waterfall *fall = arg;
 
-	if (!fall->marks)
+	if (!fall->marks++)
 		begin_section(fall, "events", 0);
-	if (fall->marks++ < MARKS_MAX)
-		table_cell(add_span(fall, mark->name, (int64_t)(mark->time_ns - fall->request->start_ns), 0),
-			   WHO, "[%u] %s", mark->tid, text_escape(mark->text ?: "").s);
+	table_cell(add_span(fall, mark->name, (int64_t)(mark->time_ns - fall->request->start_ns), 0),
+		   WHO, "[%u] %s", mark->tid, text_escape(mark->text ?: "").s);
 }
 
 void draw_waterfall(const struct view *view, const struct iospan_request *request,
@@ -230,10 +228,7 @@ void draw_waterfall(const struct view *view, const struct iospan_request *reques
 			draw_io(&fall, request->ios[i]);
 		draw_more(&fall, request->ios_omitted);
 	}
-	if (source && source->marks) {
-		source->marks(source, request->start_ns, request->start_ns + request->latency_ns,
-			      draw_mark, &fall);
-		draw_more(&fall, fall.marks - MIN(fall.marks, MARKS_MAX));
-	}
+	if (source && source->marks)
+		draw_more(&fall, source->marks(source, request, draw_mark, &fall));
 	table_print(fall.table, view->file);
 }
