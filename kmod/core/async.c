@@ -11,9 +11,7 @@
 
 #include "async.h"
 #include "memory.h"
-#include "session.h"
-#include "target.h"
-#include "task.h"
+#include "open.h"
 
 #define BUCKET_BITS	10
 #define ASYNC_MAX	8192
@@ -203,6 +201,7 @@ struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u3
 	memset(async, 0, offsetof(struct async, req.segments));
 	req = &async->req;
 	memset(&req->rich, 0, sizeof(req->rich));
+	memset(&req->blames, 0, sizeof(req->blames));
 	async->key = key;
 	async->bound = true;
 	atomic_set(&async->holders, 2);

@@ -18,11 +18,14 @@ static struct iospan_pool pool = {
 };
 
 /* As made, it has no I/O, and is inferred to have been written by @now. */
-void iospan_batch_init(struct iospan_batch *batch, struct iospan_file *file, u64 start, u64 end,
-		       u64 now)
+struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 end, u64 now)
 {
+	struct iospan_batch *batch = iospan_pool_get(&pool);
+
+	if (unlikely(!batch))
+		return NULL;
 	memset(batch, 0, sizeof(*batch));
-	batch->file = file;
+	batch->file = iospan_file_get(file);
 	batch->start = start;
 	batch->end = end;
 	batch->disk = READ_ONCE(file->volume->disk);
@@ -34,14 +37,6 @@ void iospan_batch_init(struct iospan_batch *batch, struct iospan_file *file, u64
 	batch->inferred = true;
 	batch->refs = 1;
 	batch->state = IOSPAN_STATE_WRITTEN;
-}
-
-struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 end, u64 now)
-{
-	struct iospan_batch *batch = iospan_pool_get(&pool);
-
-	if (likely(batch))
-		iospan_batch_init(batch, iospan_file_get(file), start, end, now);
 	return batch;
 }
 
@@ -95,6 +90,65 @@ void iospan_batch_absorb(struct iospan_batch *batch, const struct iospan_batch *
 	batch->held = min(batch->held + other->held, batch->end - batch->start);
 	batch->merged = true;
 	iospan_data_add(&batch->data, &other->data, other->data.bytes);
+}
+
+static noinline void weigh(struct iospan_batch *batch)
+{
+	enum iospan_moment moment;
+
+	batch->weight = DIV_ROUND_UP(batch->data.bytes, SECTOR_SIZE);
+	for (moment = 0; moment < NR_MOMENTS; moment++)
+		batch->line.at[moment] = (batch->line.at[moment] - batch->data.first) * batch->weight;
+	batch->born = (batch->born - batch->data.first) * batch->weight;
+	batch->settled = (batch->settled - batch->data.first) * batch->weight;
+}
+
+static void unweigh(const struct iospan_batch *batch, u64 *time)
+{
+	*time = batch->data.first + div64_s64(*time, batch->weight);
+}
+
+/*
+ * The same for a direct write and an open batch, where a division each time would
+ * be dear.  Until the batch is closed its times are sums, of
+ * how long after its first write each was, weighted by sectors.
+ */
+void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iospan_data *data,
+		       const struct iospan_timeline *line, u64 safe_after)
+{
+	u64 weight = DIV_ROUND_UP(data->bytes, SECTOR_SIZE), base = batch->data.first;
+	enum iospan_moment moment;
+
+	if (unlikely(!batch->weight))
+		weigh(batch);
+	batch->weight += weight;
+#pragma GCC unroll 8
+	for (moment = 0; moment < NR_MOMENTS; moment++)
+		batch->line.at[moment] += (line->at[moment] - base) * weight;
+	batch->born += (data->first - base) * weight;
+	batch->settled += (data->last - base) * weight;
+
+	batch->safe_after = max(batch->safe_after, safe_after);
+	batch->start = min(batch->start, offset);
+	batch->end = max(batch->end, offset + data->bytes);
+	batch->held = min(batch->held + data->bytes, batch->end - batch->start);
+	batch->data.bytes += data->bytes;
+	batch->data.last = max(batch->data.last, data->last);
+}
+
+/* Under the file's lock: no more will join. */
+void iospan_batch_close(struct iospan_batch *batch)
+{
+	enum iospan_moment moment;
+
+	hlist_del_init(&batch->on_file);
+	if (!batch->weight)
+		return;
+	for (moment = 0; moment < NR_MOMENTS; moment++)
+		unweigh(batch, &batch->line.at[moment]);
+	unweigh(batch, &batch->born);
+	unweigh(batch, &batch->settled);
+	batch->merged = true;
 }
 
 /* Under the file's lock: nothing more will be done for the batch but commits and flushes. */

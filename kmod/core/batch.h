@@ -61,6 +61,7 @@ struct iospan_batch {
 	struct iospan_data data;
 	u64 held;				/* distinct bytes, at most */
 	u64 born;				/* the mean time of its writes */
+	u32 weight;				/* see iospan_batch_join() */
 	actor_t debtor;				/* charged for it while it flies */
 
 	struct_group(carriage,
@@ -103,12 +104,13 @@ static inline bool iospan_batch_overlaps(const struct iospan_batch *batch, u64 s
 	return batch->start < end && start < batch->end;
 }
 
-void iospan_batch_init(struct iospan_batch *batch, struct iospan_file *file, u64 start, u64 end,
-		       u64 now);
 struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 end, u64 now);
 struct iospan_batch *iospan_batch_keep(const struct iospan_batch *batch);
 void iospan_batch_put(struct iospan_batch *batch);
 void iospan_batch_absorb(struct iospan_batch *batch, const struct iospan_batch *other);
+void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iospan_data *data,
+		       const struct iospan_timeline *line, u64 safe_after);
+void iospan_batch_close(struct iospan_batch *batch);
 void iospan_batch_settle(struct iospan_batch *batch, u64 now);
 void iospan_batches_complete(struct iospan_io *io);
 void iospan_batches_end(struct iospan_file *file, u64 start, u64 end, u64 now);

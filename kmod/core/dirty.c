@@ -16,7 +16,8 @@
 #include "waiter.h"
 #include "window.h"
 
-#define ADOPT_MAX	16384	/* folios */
+#define ADOPT_MAX	16384		/* folios */
+#define OPEN_MAX	BIT_ULL(34)	/* bytes in an open batch, so that its sums fit */
 
 bool iospan_tracking __read_mostly;
 
@@ -38,8 +39,8 @@ static __always_inline void add_pieces(struct iospan_piece **list,
 		iospan_piece_add(list, write->waiters[i], blocks);
 }
 
-static __always_inline void mark(struct iospan_file *file, const struct iospan_write *write,
-				 u64 index, u64 blocks, u64 bytes)
+static void mark(struct iospan_file *file, const struct iospan_write *write,
+		 u64 index, u64 blocks, u64 bytes)
 {
 	struct iospan_window *window = file->hot;
 
@@ -48,14 +49,7 @@ static __always_inline void mark(struct iospan_file *file, const struct iospan_w
 		if (unlikely(!window))
 			return lose(write, bytes);
 	}
-	if ((blocks & ~window->blocks) || window->data.actor != write->data.actor)
-		iospan_window_mark(file, window, blocks, write->data.actor);
-	if (unlikely(!window->data.bytes))
-		window->data.first = write->data.first;
-	window->data.bytes += bytes;
-	window->data.last = max(window->data.last, write->data.last);
-	window->data.sessions |= write->data.sessions;
-	window->data.flags |= write->data.flags;
+	iospan_window_write(file, window, blocks, &write->data, bytes);
 	add_pieces(&window->pieces, write, blocks);
 }
 
@@ -183,78 +177,87 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 	} while (unlikely(start < end));
 }
 
-static void describe_direct(struct iospan_batch *batch, struct iospan_io *const *ios,
-			    unsigned int nr_ios, bool all_seen)
+/* The last of a direct write's I/Os to end, if any has. */
+static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int nr_ios, bool *all_seen,
+				    bool *stable)
 {
-	struct iospan_io *last = NULL;
-	bool stable = true;
-	unsigned int i;
+	struct iospan_io *io, *last = NULL;
 
-	for (i = 0; i < nr_ios; i++) {
-		if (ios[i]->op != IOSPAN_IO_WRITE)
+	for (*stable = true; nr_ios--;) {
+		io = ios[nr_ios];
+		if (io->op != IOSPAN_IO_WRITE)
 			continue;
-		all_seen &= !!ios[i]->line.at[AT_DONE];
-		stable &= !ios[i]->top_disk->cached || (ios[i]->fua && all_seen);
-		if (!last || ios[i]->line.at[AT_DONE] >= last->line.at[AT_DONE])
-			last = ios[i];
+		*all_seen &= !!io->line.at[AT_DONE];
+		*stable &= !io->top_disk->cached || (io->fua && *all_seen);
+		if (!last || io->line.at[AT_DONE] > last->line.at[AT_DONE])
+			last = io;
 	}
-	if (!last || !last->line.at[AT_DONE])
-		return;
-
-	batch->io = last;
-	batch->disk = last->top_disk;
-	batch->line = last->line;
-	batch->stable = stable;
-	batch->inferred = false;
-	if (all_seen)
-		batch->safe_after = last->line.at[AT_DONE];
+	return last && last->line.at[AT_DONE] ? last : NULL;
 }
 
-static bool can_join(const struct iospan_batch *open, const struct iospan_batch *batch)
+/* Whether a direct write would wait for just what @open does. */
+static bool can_join(struct iospan_batch *open, const struct iospan_write *write,
+		     const struct iospan_io *io, bool stable)
 {
-	return open->open && !open->sealed && open->data.sessions == batch->data.sessions &&
-	       open->disk == batch->disk && open->need == batch->need &&
-	       open->commit.tid == batch->commit.tid && open->inferred == batch->inferred &&
-	       open->stable == batch->stable;
+	struct iospan_volume *volume = open->file->volume;
+	bool in_place = !(write->data.flags & DATA_MOVES);
+
+	if (!open->open || open->sealed || open->data.sessions != write->data.sessions ||
+	    open->disk != io->top_disk || open->stable != stable ||
+	    open->data.flags != write->data.flags || open->data.bytes > OPEN_MAX)
+		return false;
+	return open->need != NEED_COMMIT ||
+	       open->commit.tid == iospan_journal_needed(volume, open->file->mapping, in_place);
+}
+
+static noinline void add_direct(struct iospan_file *file, const struct iospan_write *write,
+				struct iospan_io *io, u64 safe_after, bool stable)
+{
+	u64 bytes = write->data.bytes, now = write->data.last;
+	struct iospan_batch *batch = iospan_batch_new(file, write->offset, write->offset + bytes, now);
+
+	if (!batch)
+		return lose(write, bytes);
+	if (io) {
+		batch->io = iospan_io_get(io);
+		batch->disk = io->top_disk;
+		batch->line = io->line;
+		batch->safe_after = safe_after;
+		batch->stable = stable;
+		batch->inferred = false;
+	}
+	batch->trigger = IOSPAN_TRIGGER_DIRECT;
+	batch->triggered_by = write->data.actor;
+	batch->synced = write->durable;
+	join(batch, write, bytes);
+	iospan_batch_settle(batch, now);
+
+	batch->open = io && !write->nr_waiters && !write->durable;
+	if (batch->open)
+		hlist_add_head(&batch->on_file, &file->flying);
+	iospan_durability_submit(batch);
 }
 
 /* A write that passed the cache by.  Those that nobody retains share a batch. */
 void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 			 struct iospan_io *const *ios, unsigned int nr_ios, bool all_seen)
 {
-	u64 bytes = write->data.bytes, now = write->data.last;
-	struct iospan_batch direct, *batch;
+	struct iospan_batch *open;
+	struct iospan_io *io;
 	unsigned long flags;
+	u64 safe_after;
+	bool stable;
 
-	iospan_batch_init(&direct, file, write->offset, write->offset + bytes, now);
-	describe_direct(&direct, ios, nr_ios, all_seen);
-	direct.trigger = IOSPAN_TRIGGER_DIRECT;
-	direct.triggered_by = write->data.actor;
-	direct.synced = write->durable;
-	direct.held = bytes;
+	io = last_write(ios, nr_ios, &all_seen, &stable);
+	safe_after = io && all_seen ? io->line.at[AT_DONE] : write->data.last;
 
 	spin_lock_irqsave(&file->lock, flags);
 	check_size(file, write);
-	direct.data = write->data;
-	iospan_batch_settle(&direct, now);
-
-	batch = hlist_entry_safe(file->flying.first, struct iospan_batch, on_file);
-	direct.open = !write->nr_waiters && !write->durable;
-	if (batch && direct.open && can_join(batch, &direct)) {
-		iospan_batch_absorb(batch, &direct);
-		goto out;
-	}
-
-	batch = iospan_batch_keep(&direct);
-	if (!batch) {
-		lose(write, bytes);
-		goto out;
-	}
-	add_pieces(&batch->pieces, write, 0);
-	if (batch->open)
-		hlist_add_head(&batch->on_file, &file->flying);
-	iospan_durability_submit(batch);
-out:
+	open = hlist_entry_safe(file->flying.first, struct iospan_batch, on_file);
+	if (open && io && !write->nr_waiters && !write->durable && can_join(open, write, io, stable))
+		iospan_batch_join(open, write->offset, &write->data, &io->line, safe_after);
+	else
+		add_direct(file, write, io, safe_after, stable);
 	spin_unlock_irqrestore(&file->lock, flags);
 }
 

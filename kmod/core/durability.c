@@ -278,7 +278,7 @@ static void apply_batch(struct iospan_event *event)
 
 	if (batch->open) {
 		spin_lock_irq(&batch->file->lock);
-		hlist_del_init(&batch->on_file);
+		iospan_batch_close(batch);
 		spin_unlock_irq(&batch->file->lock);
 	}
 	batch->returned = batch->settled;

@@ -210,7 +210,7 @@ static bool put_rich(struct iospan_buffer *out, const struct iospan_request *req
 
 static u32 call_flags(u32 state)
 {
-	return ((state & (RQ_DIRECT | RQ_COPIED)) == RQ_DIRECT ? IOSPAN_CALL_DIRECT : 0) |
+	return ((state & RQ_WRITING) == RQ_DIRECT ? IOSPAN_CALL_DIRECT : 0) |
 	       (state & RQ_DSYNC ? IOSPAN_CALL_DSYNC : 0) |
 	       (state & RQ_IO_URING ? IOSPAN_CALL_IO_URING : 0) |
 	       (state & RQ_AIO ? IOSPAN_CALL_AIO : 0);

@@ -13,19 +13,18 @@
 #include "dirty.h"
 #include "durability.h"
 #include "loss.h"
-#include "session.h"
-#include "target.h"
-#include "task.h"
-#include "totals.h"
+#include "open.h"
+#include "tally.h"
 #include "trace.h"
 #include "waiter.h"
+#include "window.h"
 #include "writeback.h"
 
 u32 iospan_initial_state __read_mostly;
 bool iospan_can_linger __read_mostly;
 
-static DEFINE_PER_CPU(u64, next_id);
-static actor_t global_syncer;
+DEFINE_PER_CPU(u64, iospan_next_request);
+actor_t iospan_global_syncer;
 
 u64 iospan_id_block(void)
 {
@@ -50,7 +49,7 @@ void iospan_charge_beyond(struct iospan_request *req, unsigned int stage, u64 ns
 	req->segments[req->nr_segments++] = segment_make(stage, ns);
 }
 
-static noinline void open_unusual(struct iospan_request *req, struct iospan_task *task)
+void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task *task)
 {
 	if (task->span) {
 		req->state |= RQ_SPANNED;
@@ -62,61 +61,6 @@ static noinline void open_unusual(struct iospan_request *req, struct iospan_task
 	}
 	if (req->state & RQ_TRACED)
 		iospan_trace_begin(req);
-}
-
-/* The target is set, if there is one, and so are the offset and bytes. */
-static __always_inline void open(struct iospan_request *req, struct iospan_task *task,
-				 enum iospan_op op, u32 state, u64 now)
-{
-	req->id = iospan_next_id(&next_id);
-	req->start = now;
-	req->cursor = now;
-	req->state = state | READ_ONCE(iospan_initial_state);
-	req->sessions = req->target.sessions & READ_ONCE(iospan_sessions_by_op[op]);
-	req->stage = STAGE_VFS_CPU;
-	req->op = op;
-	req->nr_segments = 0;
-	if (unlikely((req->state & RQ_UNUSUAL) || task->span))
-		open_unusual(req, task);
-	iospan_task_bind(task, req);
-}
-
-void iospan_request_open(struct iospan_request *req, struct iospan_task *task, enum iospan_op op,
-			 u32 state, u64 now)
-{
-	open(req, task, op, state, now);
-}
-
-/* The filesystem is about to write, @how being RQ_COPIED or RQ_DIRECT. */
-void iospan_request_write(struct iospan_request *req, const struct kiocb *iocb, u64 offset,
-			  size_t bytes, u32 how)
-{
-	const struct iospan_file *file = req->target.file;
-	const struct inode *inode = req->target.inodes[1];
-	u32 state = req->state | how;
-	u64 size;
-
-	/* Splicing may read directly, and a stacked filesystem writes to other files. */
-	if (unlikely(!file || (iocb && iocb->ki_filp->f_mapping != file->mapping)))
-		return;
-
-	if (likely(!(req->state & (RQ_COPIED | RQ_DIRECT)))) {
-		req->offset = offset;
-		req->changes = READ_ONCE(file->changes);
-		if (unlikely(!(state & RQ_SIZED)))
-			req->bytes = bytes;
-		state |= RQ_PLACED | RQ_SIZED;
-	}
-	if (unlikely(iocb && (iocb->ki_flags & IOCB_DSYNC)))
-		state |= RQ_DSYNC;
-
-	size = i_size_read(inode);
-	if (offset + bytes > size) {
-		state |= RQ_MOVES;
-		if (unlikely(offset > size) && (size & (BIT(file->shift) - 1)))
-			state |= RQ_HOLE;
-	}
-	req->state = state;
 }
 
 /* Also after its target has changed. */
@@ -170,6 +114,8 @@ static noinline void close_unusual(struct iospan_request *req)
 {
 	unsigned int i, stage;
 
+	if (req->state & RQ_SPLICE)
+		req->bytes = max_t(s64, req->result, 0);
 	if (req->state & RQ_NO_CPU) {
 		for (i = 0; i < req->nr_segments; i++) {
 			stage = segment_stage(req->segments[i]);
@@ -190,7 +136,7 @@ static noinline void report_sync(struct iospan_request *req)
 	u64 start = 0, end = U64_MAX;
 
 	if (req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS) {
-		cmpxchg(&global_syncer, req->target.actor, 0);
+		cmpxchg(&iospan_global_syncer, req->target.actor, 0);
 		if (!req->result && (req->op == IOSPAN_OP_SYNC || req->synced_volume))
 			iospan_durability_synced(req->synced_volume, NULL, &all, req->cursor);
 		return;
@@ -209,54 +155,45 @@ static noinline void report_sync(struct iospan_request *req)
 		iospan_writeback_synced(file, start, end, req->start, req->result, req->cursor);
 }
 
-static noinline void report_unusual_write(struct iospan_request *req, struct iospan_write *write)
+static __always_inline struct iospan_data data_of(const struct iospan_request *req)
 {
-	struct iospan_file *file = req->target.file;
-	u64 block = BIT(file->shift);
-
-	if (file->volume->in_memory)
-		return iospan_totals_fate(write->data.sessions, IOSPAN_STATE_VOLATILE, req->result);
-
-	write->durable = req->state & RQ_DSYNC;
-	write->leaves_hole = req->state & RQ_HOLE;
-	write->watched = (req->state & (RQ_COPIED | RQ_DIRECT)) == RQ_COPIED;
-	/* With no hook on its way, as with a reflink, nothing is known of its blocks. */
-	if (!(req->state & (RQ_COPIED | RQ_DIRECT)))
-		write->data.flags |= DATA_MOVES;
-
-	if ((req->state & (RQ_COPIED | RQ_DIRECT)) == RQ_DIRECT)
-		iospan_dirty_direct(file, write, req->ios, req->nr_ios, !req->ios_omitted);
-	else
-		iospan_dirty_write(file, write);
-
-	if (write->durable && (req->state & RQ_COPIED))
-		iospan_writeback_synced(file, round_down(req->offset, block),
-					round_up(req->offset + req->result, block), req->start, 0,
-					req->cursor);
+	return (struct iospan_data){
+		.bytes = req->result,
+		.first = req->start,
+		.last = req->cursor,
+		.actor = req->target.actor,
+		.sessions = req->sessions,
+		/* With no hook on its way, as with a reflink, nothing is known of its blocks. */
+		.flags = (req->state & RQ_MOVES) || !(req->state & RQ_WRITING) ? DATA_MOVES : 0,
+	};
 }
 
-static __always_inline void report_write(struct iospan_request *req, struct iospan_waiter **waiters,
-					 unsigned int nr_waiters)
+static noinline void report_write(struct iospan_request *req, struct iospan_waiter **waiters,
+				  unsigned int nr_waiters)
 {
+	struct iospan_file *file = req->target.file;
 	struct iospan_write write = {
 		.offset = req->offset,
-		.data.bytes = req->result,
-		.data.first = req->start,
-		.data.last = req->cursor,
-		.data.actor = req->target.actor,
-		.data.sessions = req->sessions,
-		.data.flags = req->state & RQ_MOVES ? DATA_MOVES : 0,
+		.data = data_of(req),
 		.changes = req->changes,
-		.watched = true,
+		.watched = (req->state & RQ_WRITING) == RQ_COPIED,
+		.durable = req->state & RQ_DSYNC,
+		.leaves_hole = req->state & RQ_HOLE,
 		.nr_waiters = nr_waiters,
 		.waiters = waiters,
 	};
 
-	if (likely((req->state & (RQ_COPIED | RQ_DIRECT | RQ_DSYNC | RQ_HOLE)) == RQ_COPIED &&
-		   !req->target.volume->in_memory))
-		iospan_dirty_write(req->target.file, &write);
+	if (req->target.volume->in_memory)
+		iospan_totals_fate(req->sessions, IOSPAN_STATE_VOLATILE, req->result);
+	else if ((req->state & RQ_WRITING) == RQ_DIRECT)
+		iospan_dirty_direct(file, &write, req->ios, req->nr_ios, !req->ios_omitted);
 	else
-		report_unusual_write(req, &write);
+		iospan_dirty_write(file, &write);
+
+	if (unlikely(write.durable) && (req->state & RQ_COPIED) && !req->target.volume->in_memory)
+		iospan_writeback_synced(file, round_down(req->offset, BIT(file->shift)),
+					round_up(req->offset + req->result, BIT(file->shift)),
+					req->start, 0, req->cursor);
 }
 
 static __always_inline bool has_data(const struct iospan_request *req)
@@ -290,47 +227,46 @@ void iospan_request_drop(struct iospan_request *req)
 	smp_wmb();	/* pairs with inflight.c */
 	while (req->nr_ios)
 		iospan_io_put(req->ios[--req->nr_ios]);
-	iospan_volume_put(req->synced_volume);
+	if (unlikely(req->synced_volume))
+		iospan_volume_put(req->synced_volume);
+	/* Suspects fill their places in order, and are rare. */
+	if (unlikely(req->blames.of->actor))
+		memset(&req->blames, 0, sizeof(req->blames));
 	memset(&req->rich, 0, sizeof(req->rich));
 }
 
 /* The clock has stopped and the result is set.  Any context but the scheduler's. */
-static __always_inline void close(struct iospan_request *req)
-{
-	unsigned long retaining;
-
-	if (unlikely(req->state & RQ_SPLICE))
-		req->bytes = max_t(s64, req->result, 0);
-	if (unlikely(req->state & RQ_UNUSUAL))
-		close_unusual(req);
-
-	retaining = iospan_totals_add(req);
-	if (unlikely(retaining))
-		retain(req, retaining);
-	else if (likely(has_data(req)))
-		report_write(req, NULL, 0);
-	if (unlikely(req->op != IOSPAN_OP_WRITE) && READ_ONCE(iospan_tracking))
-		report_sync(req);
-	if (unlikely(req->state & RQ_RICH))
-		iospan_request_drop(req);
-}
-
 void iospan_request_close(struct iospan_request *req)
 {
-	close(req);
+	unsigned long retaining, flags;
+
+	if (unlikely((req->state & (RQ_SPLICE | RQ_NO_CPU | RQ_TRACED)) || req->spun_on ||
+		     req->blames.of->ns))
+		close_unusual(req);
+
+	local_irq_save(flags);
+	retaining = iospan_tally(req, req->result, false);
+	local_irq_restore(flags);
+	if (unlikely(retaining))
+		retain(req, retaining);
+	else if (has_data(req))
+		report_write(req, NULL, 0);
+	if (req->op != IOSPAN_OP_WRITE && READ_ONCE(iospan_tracking))
+		report_sync(req);
+	iospan_request_drop(req);
 }
 
 /* Stops the clock at @now, and ends the task's own request. */
 static __always_inline void finish(struct iospan_task *task, struct iospan_request *req, u64 now)
 {
 	iospan_charge(req, req->stage, now);
-	if (unlikely(req->state & RQ_UNUSUAL)) {
+	if (unlikely(req->state & (RQ_COUNTING | RQ_SPANNED))) {
 		if (req->state & RQ_COUNTING)
 			iospan_counts_pause(&req->counts, current);
 		if (task->span)
 			iospan_span_count(task->span, req);
 	}
-	close(req);
+	iospan_request_close(req);
 	iospan_task_bind(task, NULL);
 }
 
@@ -350,49 +286,23 @@ void iospan_call_end(struct iospan_task *task)
 	}
 }
 
-static noinline bool retarget(struct iospan_task *task, enum iospan_op op, int fd)
+/* Makes the task's own request ready for a call on @fd, or on no file if that is negative. */
+struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd)
 {
+	struct iospan_task *task = iospan_task_enter();
 	struct file *filp = fd < 0 ? NULL : fget(fd);
-	bool followed = false;
 
-	if (fd < 0 || (filp && iospan_eligible(file_inode(filp), op))) {
-		followed = iospan_target_set(&task->own.target, &task->lock, filp);
-		if (!followed)
-			iospan_lose_request();
+	if (task && task->request)
+		iospan_call_end(task);
+	if (fd >= 0 && (!filp || !iospan_eligible(file_inode(filp), op))) {
+		task = NULL;
+	} else if (!task || !iospan_target_set(&task->own.target, &task->lock, filp)) {
+		iospan_lose_request();
+		task = NULL;
 	}
 	if (filp)
 		fput(filp);
-	return followed;
-}
-
-/*
- * From sys_enter.  @filp is what @fd stood for a moment ago, under RCU; or NULL
- * and -1 for a call that takes no file.
- */
-struct iospan_request *iospan_call_begin(enum iospan_op op, struct file *filp, int fd, u32 state,
-					 u64 offset, u64 bytes)
-{
-	struct iospan_task *task = iospan_task_enter();
-	u64 now = iospan_now();
-	struct iospan_request *req;
-
-	if (unlikely(!task)) {
-		iospan_lose_request();
-		return NULL;
-	}
-	if (unlikely(task->request))
-		iospan_call_end(task);
-
-	req = &task->own;
-	if (unlikely(!filp || iospan_target_key(filp) != req->target.key ||
-		     !READ_ONCE(req->target.file->mapping)) && !retarget(task, op, fd))
-		return NULL;
-	req->offset = offset;
-	req->bytes = bytes;
-	open(req, task, op, state, now);
-	if (unlikely(op == IOSPAN_OP_SYNC || op == IOSPAN_OP_SYNCFS))
-		WRITE_ONCE(global_syncer, req->target.actor);
-	return req;
+	return task;
 }
 
 /* The task's own request has found its file, which the caller holds. */
@@ -404,23 +314,20 @@ void iospan_call_aim(struct iospan_task *task, struct file *filp)
 		iospan_lose_request();
 }
 
-/* Who is in sync(2) or syncfs(2), or was last if several are. */
-actor_t iospan_global_syncer(void)
+static noinline void return_otherwise(struct iospan_request *req, long result)
 {
-	return READ_ONCE(global_syncer);
-}
+	struct iospan_task *task = iospan_task_current();
 
-static noinline void return_unusual(struct iospan_task *task, struct iospan_request *req,
-				    long result)
-{
 	/* msync(2) of anonymous or clean private memory never reaches a file. */
-	if ((req->state & (RQ_ASYNC | RQ_LINGERING)) ||
-	    (req->op == IOSPAN_OP_MSYNC && !req->target.file))
+	if (unlikely((req->state & (RQ_ASYNC | RQ_LINGERING)) ||
+		     (req->op == IOSPAN_OP_MSYNC && !req->target.file)))
 		return iospan_call_end(task);
 
+	req->result = result;
 	/* The kernel's own codes for "interrupted", which userspace never sees. */
-	req->result = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK ? -EINTR : result;
-	if (iospan_can_linger && (task_memory_debt(current) || task_io_debt(current))) {
+	if (unlikely(result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK))
+		req->result = -EINTR;
+	if (unlikely(task_memory_debt(current) || task_io_debt(current)) && iospan_can_linger) {
 		req->state |= RQ_LINGERING;
 		iospan_charge(req, req->stage, iospan_now());
 		req->stage = STAGE_VFS_CPU;
@@ -429,20 +336,44 @@ static noinline void return_unusual(struct iospan_task *task, struct iospan_requ
 	finish(task, req, iospan_now());
 }
 
+/* The steps of finish() that a write needs if all it did was copy into the cache. */
+static __always_inline void return_cached(struct iospan_request *req, long result)
+{
+	struct iospan_data data;
+	unsigned long retaining;
+	bool marked = false;
+
+	req->result = result;
+	iospan_charge(req, req->stage, iospan_now());
+	local_irq_disable();
+	retaining = iospan_tally(req, result, true);
+	if (likely(!retaining)) {
+		data = data_of(req);
+		marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes);
+	}
+	local_irq_enable();
+
+	if (unlikely(retaining))
+		retain(req, retaining);
+	else if (unlikely(!marked) && has_data(req))
+		report_write(req, NULL, 0);
+	iospan_task_bind(container_of(req, struct iospan_task, own), NULL);
+}
+
 /* From sys_exit. */
 void iospan_call_return(long result)
 {
 	struct iospan_request *req = iospan_request_current();
-	struct iospan_task *task = iospan_task_current();
 
 	/* Where that probe can be preempted, the scheduler may just have unbound it. */
 	if (KERNEL_FROM(6, 13) && unlikely(!req))
 		return;
-	if (unlikely(result < 0 || (req->state & (RQ_ASYNC | RQ_LINGERING)) || !req->target.file ||
-		     task_memory_debt(current) || task_io_debt(current)))
-		return return_unusual(task, req, result);
-	req->result = result;
-	finish(task, req, iospan_now());
+	if (likely((req->state & ~RQ_MOVES) == (RQ_PLACED | RQ_SIZED | RQ_COPIED) && result > 0 &&
+		   req->nr_segments < REQUEST_SEGMENTS && !task_memory_debt(current) &&
+		   !task_io_debt(current)))
+		return_cached(req, result);
+	else
+		return_otherwise(req, result);
 }
 
 /* The task has served what it owed on its way back to userspace. */

@@ -23,8 +23,10 @@ struct iospan_target {
 	struct iospan_file *file;	/* a reference; NULL for sync(2) */
 	struct iospan_name *name;	/* a reference */
 	struct iospan_volume *volume;	/* the file's */
-	u64 row_key;			/* for totals */
+	u64 row_key;			/* for totals, with where their rows were */
 	u64 file_key;
+	u32 row_places[2];		/* of writes, and of syncs */
+	u32 file_place;
 	actor_t actor;
 	u32 sessions;			/* those whose filters it passes */
 	/* To know their locks by.  Never dereferenced. */
@@ -53,6 +55,7 @@ enum iospan_request_state {
 	RQ_NO_CPU	= BIT(19),	/* the markers that divide CPU time are off */
 	RQ_TRACED	= BIT(20),
 
+	RQ_WRITING	= RQ_COPIED | RQ_DIRECT,
 	RQ_ASYNC	= RQ_IO_URING | RQ_AIO,
 	RQ_UNUSUAL	= 0xffff0000,
 };
@@ -101,8 +104,8 @@ struct iospan_request {
 		actor_t spun_on;		/* who held the inode lock */
 		u64 frames_ns;
 		struct iospan_volume *synced_volume;	/* a reference */
-		struct iospan_blames blames;
 	);
+	struct iospan_blames blames;
 	struct iospan_waker wakers[REQUEST_WAKERS];
 	struct iospan_io *ios[REQUEST_IOS];	/* references; the last is the latest */
 	unsigned long frames[STACK_SHOWN];
@@ -114,6 +117,8 @@ struct iospan_request {
 extern u32 iospan_initial_state;
 /* Whether anything will report that a cgroup's penalty has been served. */
 extern bool iospan_can_linger;
+/* Who is in sync(2) or syncfs(2): the last to enter, if several are. */
+extern actor_t iospan_global_syncer;
 /* Advances when a remembered target may be wrong. */
 extern atomic_t iospan_epoch;
 
@@ -168,10 +173,6 @@ static inline struct iospan_volume *iospan_request_volume(const struct iospan_re
 	return req->synced_volume ?: req->target.volume;
 }
 
-void iospan_request_open(struct iospan_request *req, struct iospan_task *task, enum iospan_op op,
-			 u32 state, u64 now);
-void iospan_request_write(struct iospan_request *req, const struct kiocb *iocb, u64 offset,
-			  size_t bytes, u32 how);
 void iospan_request_set_op(struct iospan_request *req, enum iospan_op op);
 void iospan_request_nest(struct iospan_request *req, enum iospan_stage stage);
 void iospan_request_unnest(struct iospan_request *req, enum iospan_stage stage);
@@ -180,11 +181,8 @@ void iospan_request_close(struct iospan_request *req);
 void iospan_request_drop(struct iospan_request *req);
 
 /* System calls: the request is the task's own. */
-struct iospan_request *iospan_call_begin(enum iospan_op op, struct file *filp, int fd, u32 state,
-					 u64 offset, u64 bytes);
 void iospan_call_aim(struct iospan_task *task, struct file *filp);
 void iospan_call_return(long result);
-actor_t iospan_global_syncer(void);
 void iospan_call_released(struct iospan_request *req);
 void iospan_call_end(struct iospan_task *task);
 

@@ -39,7 +39,8 @@ static void set_file(struct iospan_target *target, struct iospan_file *file)
 	target->file = file;
 	target->volume = file ? file->volume : NULL;
 	target->row_key = (target->actor + ((u64)(file ? file->volume->dev : 0) << 32)) *
-			  GOLDEN_RATIO_64;
+			  GOLDEN_RATIO_64 | 1;
+	target->file_key = (target->name ? target->name->identity : 0) | 1;
 }
 
 /* @lock keeps iospan inflight from taking a reference to a name as it goes. */
@@ -49,6 +50,7 @@ static void replace(struct iospan_target *target, spinlock_t *lock, struct iospa
 	struct iospan_name *name = target->name;
 	unsigned long flags;
 
+	memcpy(new->row_places, target->row_places, sizeof(new->row_places));
 	spin_lock_irqsave(lock, flags);
 	*target = *new;
 	spin_unlock_irqrestore(lock, flags);
@@ -73,9 +75,7 @@ bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct fi
 		new.name = current->fs ? iospan_file_name(file, filp, name_key(filp)) : NULL;
 		new.inodes[0] = file_inode(filp);
 		new.inodes[1] = file->mapping->host;
-		if (new.name)
-			new.file_key = new.name->identity;
-		else
+		if (!new.name)
 			new.key = 0;
 	}
 	new.actor = iospan_actor(current);

@@ -9,11 +9,9 @@
  */
 #include "loss.h"
 #include "memory.h"
-#include "request.h"
-#include "session.h"
-#include "totals.h"
+#include "tally.h"
 
-#define PROBES		8
+#define PROBES		4
 #define IDLE_NS		(60 * NSEC_PER_SEC)
 #define SLICES		8
 
@@ -32,7 +30,6 @@ void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from)
 {
 	unsigned int i;
 
-	to->latency += from->latency;
 	to->bytes += from->bytes;
 	to->max = max(to->max, from->max);
 	to->errors += from->errors;
@@ -40,6 +37,16 @@ void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from)
 		to->stages[i] += from->stages[i];
 	for (i = 0; i < NR_BANDS; i++)
 		to->bands[i] += from->bands[i];
+}
+
+static u64 latency_of(const struct iospan_sums *sums)
+{
+	unsigned int i;
+	u64 sum = 0;
+
+	for (i = 0; i < NR_CALL_STAGES; i++)
+		sum += sums->stages[i];
+	return sum;
 }
 
 /* Keys are well mixed at the top, and never 0. */
@@ -117,11 +124,13 @@ static void evict(struct iospan_totals *totals, enum iospan_table table, struct 
 	memset(&row->sums, 0, sizeof(row->sums));
 }
 
-static noinline struct iospan_row *admit(struct iospan_totals *totals, enum iospan_table table,
-					 u64 key, const struct iospan_request *req)
+/* Finds the row for @key, or makes one, or gives the row that stands in for it. */
+struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan_table table,
+				       u64 key, const struct iospan_request *req)
 {
 	struct iospan_row *row = probe(totals, table, key);
 	const struct iospan_blame *blame = req->blames.of;
+	dev_t dev = req->target.volume ? req->target.volume->dev : 0;
 	u64 latency = req->cursor - req->start;
 	const struct iospan_who *who;
 	struct iospan_name *label;
@@ -131,7 +140,7 @@ static noinline struct iospan_row *admit(struct iospan_totals *totals, enum iosp
 	if (!row) {
 		row = row_at(totals, table, key, req->id % PROBES);
 		if (elapsed(row->used, req->cursor) < IDLE_NS &&
-		    (latency < BLAME_LEAST_NS || row->sums.latency > latency))
+		    (latency < BLAME_LEAST_NS || latency_of(&row->sums) > latency))
 			goto full;
 	}
 	label = label_for(table, req);
@@ -143,7 +152,7 @@ static noinline struct iospan_row *admit(struct iospan_totals *totals, enum iosp
 		evict(totals, table, row);
 	row->key = key;
 	row->label = label;
-	row->dev = req->target.volume ? req->target.volume->dev : 0;
+	row->dev = dev;
 	row->op = table == TABLE_CULPRIT ? blame->how : req->op;
 	row->exact = table == TABLE_CULPRIT && blame->exact;
 	row->self = table == TABLE_CULPRIT && blame->self;
@@ -156,111 +165,31 @@ full:
 	who = iospan_actor_peek(req->target.actor);
 	if (!who)
 		return &totals->others[TABLE_CGROUP];
-	return admit(totals, TABLE_CGROUP,
-		     cgroup_key(who->cgroup_id, req->target.volume ? req->target.volume->dev : 0,
-				req->op), req);
+	return iospan_totals_admit(totals, TABLE_CGROUP, cgroup_key(who->cgroup_id, dev, req->op), req);
 }
 
-static __always_inline struct iospan_sums *sums_for(struct iospan_totals *totals,
-						    enum iospan_table table, u64 key,
-						    const struct iospan_request *req)
-{
-	struct iospan_row *row = row_at(totals, table, key, 0);
-
-	if (unlikely(row->key != (key | 1)))
-		row = admit(totals, table, key | 1, req);
-	row->used = req->cursor;
-	return &row->sums;
-}
-
-static __always_inline void add_call(struct iospan_sums *sums, u64 latency, unsigned int band,
-				     s64 result)
-{
-	sums->latency += latency;
-	sums->bands[band]++;
-	if (unlikely(latency > sums->max))
-		sums->max = latency;
-	if (likely(result >= 0))
-		sums->bytes += result;
-	else
-		sums->errors++;
-}
-
-static noinline void add_unusual(struct iospan_totals *totals, const struct iospan_request *req)
+noinline void iospan_totals_add_unusual(struct iospan_totals *totals, const struct iospan_request *req)
 {
 	const struct iospan_blame *blame = req->blames.of;
 	u64 latency = req->cursor - req->start;
-	struct iospan_sums *sums;
+	struct iospan_row *row;
 	unsigned int i;
 
 	if (req->state & RQ_SPANNED) {
-		sums = sums_for(totals, TABLE_SPAN, req->tag.name_key, req);
-		add_call(sums, latency, iospan_bucket_of(latency) >> FINE_SHIFT, req->result);
+		row = iospan_totals_admit(totals, TABLE_SPAN, req->tag.name_key | 1, req);
+		tally_call(row, req, latency, iospan_bucket_of(latency) >> FINE_SHIFT, req->result);
 		for (i = 0; i < req->nr_segments; i++)
-			sums->stages[segment_stage(req->segments[i])] += segment_ns(req->segments[i]);
+			row->sums.stages[segment_stage(req->segments[i])] += segment_ns(req->segments[i]);
 	}
 	if (!blame->ns)
 		return;
-	sums = sums_for(totals, TABLE_CULPRIT,
-			((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 | blame->self) *
-			GOLDEN_RATIO_64, req);
-	add_call(sums, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
+	row = iospan_totals_admit(totals, TABLE_CULPRIT,
+				  ((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 |
+				   blame->self) * GOLDEN_RATIO_64 | 1, req);
+	tally_call(row, req, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
 	for (i = 0; i < BLAMES; i++)
 		if (blame[i].actor == blame->actor)
-			sums->stages[blame[i].stage] += blame[i].ns;
-}
-
-static __always_inline void add(struct iospan_totals *totals, const struct iospan_request *req,
-				u64 latency)
-{
-	const u64 *segment = req->segments, *end = segment + req->nr_segments;
-	unsigned int bucket = iospan_bucket_of(latency), band = bucket >> FINE_SHIFT;
-	u64 *band_stages = totals->band_stages[band];
-	struct iospan_sums *who, *file;
-	s64 result = req->result;
-
-	who = sums_for(totals, TABLE_WHO, req->target.row_key + ((u64)req->op << 60), req);
-	file = sums_for(totals, TABLE_FILE, req->target.file_key, req);
-	totals->fine[bucket]++;
-	add_call(who, latency, band, result);
-	add_call(file, latency, band, result);
-	for (; segment < end; segment++) {
-		unsigned int stage = segment_stage(*segment);
-		u64 ns = segment_ns(*segment);
-
-		band_stages[stage] += ns;
-		who->stages[stage] += ns;
-		file->stages[stage] += ns;
-	}
-	if (unlikely(req->state & RQ_UNUSUAL))
-		add_unusual(totals, req);
-}
-
-/* Returns the sessions that retain the request.  Any context but the scheduler's. */
-unsigned long iospan_totals_add(const struct iospan_request *req)
-{
-	unsigned long left = req->sessions, retaining = 0, flags;
-	u64 latency = req->cursor - req->start;
-	struct iospan_session *session;
-	unsigned int number;
-
-	local_irq_save(flags);
-	for (; left; left &= left - 1) {
-		number = __ffs(left);
-		session = iospan_session_of_hook(number);
-		if (unlikely(!session)) {
-			retaining |= BIT(number) & BIT(TRACE_SESSION);
-			continue;
-		}
-		/* Or it is a later session with the same number. */
-		if (unlikely(req->start < READ_ONCE(session->born)))
-			continue;
-		add(session->totals[smp_processor_id()], req, latency);
-		if (unlikely(latency >= READ_ONCE(session->slower)))
-			retaining |= BIT(number);
-	}
-	local_irq_restore(flags);
-	return retaining;
+			row->sums.stages[blame[i].stage] += blame[i].ns;
 }
 
 /* Any context but the scheduler's. */

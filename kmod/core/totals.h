@@ -9,7 +9,10 @@
 #define LATENCY_BITS	40
 #define NR_BANDS	(LATENCY_BITS - FINE_SHIFT + 1)
 #define NR_FINE		(NR_BANDS << FINE_SHIFT)
+#define BAND_STRIDE	32	/* a power of two that holds the call's stages */
 #define NR_RANGES	16
+
+static_assert(BAND_STRIDE >= NR_CALL_STAGES);
 
 struct iospan_request;
 struct iospan_session;
@@ -33,7 +36,6 @@ static inline u64 iospan_bucket_low(unsigned int bucket)
 }
 
 struct iospan_sums {
-	u64 latency;
 	u64 bytes;
 	u64 max;
 	u64 errors;
@@ -76,7 +78,7 @@ enum iospan_table {
 struct iospan_totals {
 	atomic64_t fates[__IOSPAN_STATE_MAX];	/* bytes */
 	u64 fine[NR_FINE];
-	u64 band_stages[NR_BANDS][NR_CALL_STAGES];
+	u64 band_stages[NR_BANDS][BAND_STRIDE];
 	spinlock_t lock;
 	struct iospan_row others[NR_TABLES];
 	struct iospan_row rows[NR_ROWS];
@@ -102,7 +104,9 @@ struct iospan_durable_totals {
 	struct iospan_range ranges[NR_RANGES];	/* longest first */
 };
 
-unsigned long iospan_totals_add(const struct iospan_request *req);
+struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan_table table,
+				       u64 key, const struct iospan_request *req);
+void iospan_totals_add_unusual(struct iospan_totals *totals, const struct iospan_request *req);
 void iospan_totals_fate(unsigned long sessions, enum iospan_state state, u64 bytes);
 void iospan_totals_lose(unsigned long sessions, u64 bytes);
 void iospan_totals_settle(const struct iospan_batch *batch);

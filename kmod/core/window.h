@@ -51,6 +51,44 @@ void iospan_window_mark(struct iospan_file *file, struct iospan_window *window, 
 void iospan_window_take(struct iospan_file *file, struct iospan_window *window, u64 blocks,
 			struct iospan_batch *batch);
 
+/* @bytes of @data have dirtied @blocks. */
+static __always_inline void iospan_window_write(struct iospan_file *file,
+						struct iospan_window *window, u64 blocks,
+						const struct iospan_data *data, u64 bytes)
+{
+	if (unlikely(!window->data.bytes))
+		window->data.first = data->first;
+	window->data.bytes += bytes;
+	window->data.last = max(window->data.last, data->last);
+	window->data.sessions |= data->sessions;
+	window->data.flags |= data->flags;
+	if ((blocks & ~window->blocks) || window->data.actor != data->actor)
+		iospan_window_mark(file, window, blocks, data->actor);
+}
+
+/*
+ * What iospan_dirty_write() does for a write that lands in the same window as
+ * the file's last, with no writeback since @changes.  Returns false for others.
+ * It takes the lock, and interrupts must be off.
+ */
+static __always_inline bool iospan_window_write_again(struct iospan_file *file, u64 offset,
+						      const struct iospan_data *data, u16 changes)
+{
+	u64 first = offset >> file->shift, last = (offset + data->bytes - 1) >> file->shift;
+	struct iospan_window *window;
+	bool again;
+
+	spin_lock(&file->lock);
+	window = file->hot;
+	again = likely(window && file->changes == changes && !file->shaky &&
+		       first >> WINDOW_SHIFT == window->index && last >> WINDOW_SHIFT == window->index);
+	if (again)
+		iospan_window_write(file, window, (2ULL << last % 64) - (1ULL << first % 64), data,
+				    data->bytes);
+	spin_unlock(&file->lock);
+	return again;
+}
+
 static inline struct iospan_window *iospan_window_next(struct iospan_window *window)
 {
 	return rb_entry_safe(rb_next(&window->node), struct iospan_window, node);

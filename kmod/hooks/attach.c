@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Attaches the hooks that the sessions need, and follows filesystem modules as
- * they come and go.  All function hooks share one ftrace_ops, since each of
- * those takes several grace periods to unregister.
+ * they come and go.  Function hooks share ftrace_ops, since each of those
+ * takes several grace periods to unregister.
  */
 #include <linux/module.h>
 
@@ -13,6 +13,7 @@
 #define SITE_BITS	8
 #define PROLOGUE_MAX	16	/* bytes from a function's start to its ftrace site */
 #define FUNCTIONS_MAX	64
+#define GROUPS_MAX	4	/* with an empty one at the end */
 
 /* sched_switch keeps every other hook's idea of the current task: it comes first and goes last. */
 static struct iospan_layer *const layers[] = {
@@ -33,7 +34,6 @@ static struct iospan_layer *const layers[] = {
 
 static DEFINE_MUTEX(attach_mutex);
 static u32 wanted;
-static unsigned int nr_functions;
 
 /* Call sites that have been matched to their hooks.  Any context may fill one in. */
 static const struct iospan_hook *sites[1 << SITE_BITS];
@@ -81,31 +81,35 @@ static void dispatch(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	preempt_enable_notrace();
 }
 
-#define FRESH_OPS	{ .func = dispatch, .flags = FTRACE_ARGS_FLAGS }
+/* The hooks that one ftrace_ops serves. */
+struct group {
+	ftrace_func_t func;
+	unsigned int nr_attached;
+	struct ftrace_ops ops;
+};
 
-static struct ftrace_ops ops = FRESH_OPS;
-
-/* ftrace_free_filter() may leave its pointers dangling. */
-static void reset_ops(void)
-{
-	ftrace_free_filter(&ops);
-	ops = (struct ftrace_ops)FRESH_OPS;
-}
+static struct group groups[GROUPS_MAX];
 
 static bool is_wanted(const struct iospan_layer *layer, const struct iospan_hook *hook)
 {
 	return layer->present && (hook->categories & wanted);
 }
 
-static void attach_functions(void)
+static ftrace_func_t func_of(const struct iospan_hook *hook)
 {
-	struct iospan_hook *hooks[FUNCTIONS_MAX], *hook;
-	unsigned int i, count = 0, before = nr_functions;
+	return hook->entry ? dispatch : hook->direct;
+}
+
+static void attach_functions(struct group *group)
+{
+	static struct iospan_hook *hooks[FUNCTIONS_MAX];
 	static unsigned long addresses[FUNCTIONS_MAX];
+	unsigned int i, count = 0, before = group->nr_attached;
+	struct iospan_hook *hook;
 	bool together;
 
 	for_each_hook(i, hook) {
-		if (!hook->entry || hook->attached || !is_wanted(layers[i], hook))
+		if (func_of(hook) != group->func || hook->attached || !is_wanted(layers[i], hook))
 			continue;
 		hook->failed = !hook->address || WARN_ON(count == FUNCTIONS_MAX);
 		if (!hook->failed) {
@@ -116,46 +120,51 @@ static void attach_functions(void)
 	if (!count)
 		return;
 
-	together = !ftrace_set_filter_ips(&ops, addresses, count, 0, 0);
+	/* ftrace_free_filter() may have left its pointers dangling. */
+	if (!before)
+		group->ops = (struct ftrace_ops){ .func = group->func, .flags = FTRACE_ARGS_FLAGS };
+	together = !ftrace_set_filter_ips(&group->ops, addresses, count, 0, 0);
 	for (i = 0; i < count; i++) {
-		hooks[i]->attached = together || !ftrace_set_filter_ip(&ops, addresses[i], 0, 0);
+		hooks[i]->attached = together || !ftrace_set_filter_ip(&group->ops, addresses[i], 0, 0);
 		hooks[i]->failed = !hooks[i]->attached;
-		nr_functions += hooks[i]->attached;
+		group->nr_attached += hooks[i]->attached;
 	}
 	/* An empty filter would hook every function. */
-	if (before || !nr_functions || !register_ftrace_function(&ops))
+	if (before || (group->nr_attached && !register_ftrace_function(&group->ops)))
 		return;
-	reset_ops();
-	nr_functions = 0;
+	ftrace_free_filter(&group->ops);
+	group->nr_attached = 0;
 	for (i = 0; i < count; i++) {
 		hooks[i]->attached = false;
 		hooks[i]->failed = true;
 	}
 }
 
-static void detach_functions(void)
+static bool detach_functions(struct group *group)
 {
 	static unsigned long addresses[FUNCTIONS_MAX];
 	unsigned int i, count = 0;
 	struct iospan_hook *hook;
 
 	for_each_hook(i, hook) {
-		if (hook->entry && hook->attached && !is_wanted(layers[i], hook)) {
+		if (func_of(hook) == group->func && hook->attached && !is_wanted(layers[i], hook)) {
 			hook->attached = false;
 			addresses[count++] = hook->address;
 		}
 	}
 	if (!count)
-		return;
+		return false;
 
-	nr_functions -= count;
-	if (!nr_functions) {
-		unregister_ftrace_function(&ops);
-		return reset_ops();
+	group->nr_attached -= count;
+	if (!group->nr_attached) {
+		unregister_ftrace_function(&group->ops);
+		ftrace_free_filter(&group->ops);
+		return true;
 	}
 	/* Only memory can be lacking, and a filter must not outlive its module. */
-	while (ftrace_set_filter_ips(&ops, addresses, count, 1, 0) == -ENOMEM)
+	while (ftrace_set_filter_ips(&group->ops, addresses, count, 1, 0) == -ENOMEM)
 		msleep(20);
+	return true;
 }
 
 static void attach_tracepoints(void)
@@ -194,17 +203,19 @@ static bool detach_tracepoints(unsigned int keep)
 /* Returns once no hook that it has detached is still running. */
 static void update(void)
 {
-	unsigned int functions = nr_functions;
+	struct group *group;
 	bool waiting;
 
 	if (wanted)
 		iospan_resolve(layers, ARRAY_SIZE(layers));
 	attach_tracepoints();
-	attach_functions();
+	for (group = groups; group->func; group++)
+		attach_functions(group);
 
 	waiting = detach_tracepoints(1);
-	detach_functions();
-	if (waiting || nr_functions < functions)
+	for (group = groups; group->func; group++)
+		waiting |= detach_functions(group);
+	if (waiting)
 		tracepoint_synchronize_unregister();
 	if (detach_tracepoints(0))
 		tracepoint_synchronize_unregister();
@@ -234,7 +245,7 @@ static int attach(u32 categories, const char **refusal)
 	for_each_hook(i, hook) {
 		if (is_wanted(layers[i], hook) && !hook->attached && !hook->costs && !err) {
 			snprintf(message, sizeof(message), "cannot hook %s%s", hook->name,
-				 hook->entry ? "; is kernel.ftrace_enabled on?" : "");
+				 hook->probe ? "" : "; is kernel.ftrace_enabled on?");
 			*refusal = message;
 			err = -EOPNOTSUPP;
 		}
@@ -290,9 +301,18 @@ void iospan_hooks_walk(void (*visit)(const char *name, enum iospan_hook_state st
 
 int __init iospan_hooks_init(void)
 {
+	const struct iospan_hook *hook;
 	struct iospan_layer *layer;
+	struct group *group;
 	unsigned int i;
 
+	for_each_hook(i, hook) {
+		for (group = groups; group->func && group->func != func_of(hook); group++)
+			;
+		if (func_of(hook) && WARN_ON(group == &groups[GROUPS_MAX - 1]))
+			return -E2BIG;
+		group->func = func_of(hook);
+	}
 	for (i = 0; i < ARRAY_SIZE(layers); i++) {
 		layer = layers[i];
 		layer->present = !layer->landmark || iospan_find_tracepoint(layer->landmark, NULL);

@@ -2,6 +2,7 @@
 /* btrfs.  Its extents and transactions are private, so only a sync proves a write durable. */
 #include <linux/uio.h>
 
+#include "core/open.h"
 #include "hook.h"
 
 /* (iocb, from).  O_DIRECT may fall back to this.  An append does not know its offset yet. */
@@ -44,7 +45,7 @@ static void error_begins(struct ftrace_regs *fregs)
 }
 
 static struct iospan_hook hooks[] = {
-	FUNCTION(btrfs_file_write_iter, iospan_hook_write_method, FOR_CPU, "fs.cpu on btrfs"),
+	HOT_FUNCTION(btrfs_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on btrfs"),
 	FUNCTION(btrfs_buffered_write, buffered_write_begins, ANY_SESSION, "cache.cpu on btrfs"),
 	FUNCTION(btrfs_check_data_free_space, reservation_begins, ANY_SESSION, "cache.cpu on btrfs"),
 	FUNCTION(btrfs_sync_file, fsync_begins, FOR_CPU | FOR_DATA, "durability by fsync on btrfs"),

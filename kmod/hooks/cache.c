@@ -7,7 +7,7 @@
 #include <trace/events/writeback.h>
 
 #include "core/dirty.h"
-#include "core/target.h"
+#include "core/open.h"
 #include "core/writeback.h"
 #include "hook.h"
 
@@ -22,7 +22,7 @@ EXPECT(__destroy_inode, void (*)(struct inode *));
 EXPECT(generic_shutdown_super, void (*)(struct super_block *));
 
 /* The next hooks run in the writer.  A write_iter method: (iocb, from). */
-void iospan_hook_write_method(struct ftrace_regs *fregs)
+static __always_inline void iospan_write_method(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
 
@@ -35,7 +35,9 @@ void iospan_hook_write_method(struct ftrace_regs *fregs)
 	}
 }
 
-static void copy_begins(struct ftrace_regs *fregs)
+DEFINE_HOT(iospan_write_method)
+
+static __always_inline void copy_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
 	const struct kiocb *iocb = ARG(struct kiocb *, 0);
@@ -46,6 +48,8 @@ static void copy_begins(struct ftrace_regs *fregs)
 	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(ARG(struct iov_iter *, 1)),
 			     RQ_COPIED);
 }
+
+static DEFINE_HOT(copy_begins)
 
 static void direct_begins(struct ftrace_regs *fregs)
 {
@@ -109,7 +113,7 @@ static void fsync_range_begins(struct ftrace_regs *fregs)
 	iospan_mark(req, STAGE_FS_CPU);
 	if (req->op == IOSPAN_OP_WRITE) {
 		/* Not every path that syncs a write was seen to be asked to. */
-		if (req->state & (RQ_COPIED | RQ_DIRECT))
+		if (req->state & RQ_WRITING)
 			return;
 		req->state |= req->target.file && !req->target.volume->hooked ? RQ_DSYNC : 0;
 		return;
@@ -138,7 +142,7 @@ static void filesystem_sync_begins(struct ftrace_regs *fregs)
 
 static enum iospan_trigger trigger_of(const struct writeback_control *wbc, actor_t *by)
 {
-	*by = iospan_global_syncer();
+	*by = READ_ONCE(iospan_global_syncer);
 	if (wbc->for_kupdate || wbc->for_background)
 		*by = 0;
 	if (wbc->for_kupdate)
@@ -231,10 +235,10 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(__destroy_inode, inode_destroyed, ANY_SESSION, NULL),
 	FUNCTION(generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
 	FUNCTION(put_filesystem, unmount_ends, ANY_SESSION, NULL),
-	FUNCTION(generic_perform_write, copy_begins, ANY_SESSION, NULL),
+	HOT_FUNCTION(generic_perform_write, copy_begins, ANY_SESSION, NULL),
 	FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION, "links of direct writes"),
 #ifdef CONFIG_FS_IOMAP
-	FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
+	HOT_FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
 	FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),
 #endif
 	FUNCTION_IF_THERE(blkdev_direct_IO, direct_begins, ANY_SESSION),

@@ -140,7 +140,7 @@ PROBE(ext4_error, iospan_volume_break(sb->s_fs_info),
       struct super_block *sb, const char *function, unsigned int line)
 
 static struct iospan_hook ext4_hooks[] = {
-	FUNCTION(ext4_file_write_iter, iospan_hook_write_method, FOR_CPU, "fs.cpu on ext4"),
+	HOT_FUNCTION(ext4_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on ext4"),
 	TRACEPOINT(ext4_sync_file_enter, FOR_CPU | FOR_DATA, "durability by fsync on ext4"),
 	TRACEPOINT(ext4_ext_map_blocks_enter, FOR_DATA, NULL),
 	TRACEPOINT(ext4_ind_map_blocks_enter, FOR_DATA, NULL),

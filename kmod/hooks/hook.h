@@ -17,6 +17,7 @@ struct iospan_hook {
 	bool optional;		/* only some kernels have it, and others need no stand-in */
 	void *probe;					/* of a tracepoint */
 	void (*entry)(struct ftrace_regs *fregs);	/* or of a function */
+	ftrace_func_t direct;		/* for one on every write's way, see HOT_FUNCTION() */
 
 	/* Under the attach lock. */
 	struct tracepoint *tracepoint;
@@ -106,6 +107,26 @@ do {							\
 #define FUNCTION(function, handler, needed_by, loss)	\
 	{ .name = __stringify(function), .entry = handler, .categories = needed_by, .costs = loss }
 
+/*
+ * Functions share one ftrace_ops and a dispatcher.  A handler that every write
+ * passes is worth an ops of its own, which calls what DEFINE_HOT() makes.
+ */
+#define DECLARE_HOT(handler)							\
+	void handler##_hot(unsigned long ip, unsigned long parent_ip,		\
+			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+
+#define DEFINE_HOT(handler)							\
+	DECLARE_HOT(handler)							\
+	{									\
+		preempt_disable_notrace();					\
+		iospan_hook_dawdle();						\
+		handler(fregs);							\
+		preempt_enable_notrace();					\
+	}
+
+#define HOT_FUNCTION(function, handler, needed_by, loss)	\
+	{ .name = #function, .direct = handler##_hot, .categories = needed_by, .costs = loss }
+
 #define FUNCTION_IF_THERE(function, handler, needed_by)	\
 	{ .name = #function, .entry = handler, .categories = needed_by, .costs = "", .optional = true }
 
@@ -123,7 +144,7 @@ do {							\
 void iospan_syscalls_init(void);
 
 /* Shared by the filesystems. */
-void iospan_hook_write_method(struct ftrace_regs *fregs);
+DECLARE_HOT(iospan_write_method);
 void iospan_hook_sync_method(struct file *filp);
 
 extern struct iospan_layer iospan_sched_layer, iospan_cache_layer, iospan_block_layer,

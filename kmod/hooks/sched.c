@@ -146,7 +146,7 @@ static void rwsem_slow_path(struct ftrace_regs *fregs)
 	struct rw_semaphore *lock = ARG(struct rw_semaphore *, 0);
 	struct iospan_request *req = iospan_request_current();
 
-	if (!req || req->op != IOSPAN_OP_WRITE || (req->state & (RQ_COPIED | RQ_DIRECT)) ||
+	if (!req || req->op != IOSPAN_OP_WRITE || (req->state & RQ_WRITING) ||
 	    !is_inode_lock(&req->target, lock))
 		return;
 	iospan_request_nest(req, STAGE_VFS_LOCK);

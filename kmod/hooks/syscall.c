@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
-#include "core/target.h"
+#include "core/open.h"
 #include "hook.h"
 
 #define NUMBERS		1024	/* x32's numbers fit too, without their flag */
@@ -122,11 +122,17 @@ static __always_inline void begin_write(unsigned int fd, s64 offset, u64 bytes, 
 	iospan_call_begin(IOSPAN_OP_WRITE, filp, fd, state, offset, bytes);
 }
 
-static void begin_sync(enum iospan_op op, unsigned int fd, u32 state, u64 offset, u64 bytes)
+static noinline void begin_other_write(unsigned int fd, s64 offset, u64 bytes, u32 state)
+{
+	begin_write(fd, offset, bytes, state);
+}
+
+/* With @fd negative, of no file. */
+static noinline void begin_sync(enum iospan_op op, int fd, u32 state, u64 offset, u64 bytes)
 {
 	struct file *filp = peek_file(fd, op);
 
-	if (filp)
+	if (filp || op == IOSPAN_OP_SYNC || op == IOSPAN_OP_MSYNC)
 		iospan_call_begin(op, filp, fd, state, offset, bytes);
 }
 
@@ -160,19 +166,21 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 
 	switch (call) {
 	case CALL_WRITE:
-		return begin_write(args[0], -1, args[2], RQ_PLACED | RQ_SIZED);
+		return begin_other_write(args[0], -1, args[2], RQ_PLACED | RQ_SIZED);
 	case CALL_PWRITE:
-		return begin_write(args[0], wide(args, 3, arm ? 4 : 3), args[2], RQ_PLACED | RQ_SIZED);
+		return begin_other_write(args[0], wide(args, 3, arm ? 4 : 3), args[2],
+					 RQ_PLACED | RQ_SIZED);
 	case CALL_WRITEV:
-		return begin_write(args[0], -1, 0, RQ_PLACED);
+		return begin_other_write(args[0], -1, 0, RQ_PLACED);
 	case CALL_PWRITEV:
 	case CALL_PWRITEV2:
-		return begin_write(args[0], wide(args, 3, 3), 0,
-				   call == CALL_PWRITEV2 && (args[5] & RWF_APPEND) ? 0 : RQ_PLACED);
+		return begin_other_write(args[0], wide(args, 3, 3), 0,
+					 call == CALL_PWRITEV2 && (args[5] & RWF_APPEND) ? 0 : RQ_PLACED);
 	case CALL_SENDFILE:
-		return begin_write(args[0], -1, 0, RQ_SPLICE | RQ_SIZED | RQ_PLACED);
+		return begin_other_write(args[0], -1, 0, RQ_SPLICE | RQ_SIZED | RQ_PLACED);
 	case CALL_SPLICE:
-		return begin_write(args[2], -1, 0, RQ_SPLICE | RQ_SIZED | (args[3] ? 0 : RQ_PLACED));
+		return begin_other_write(args[2], -1, 0,
+					 RQ_SPLICE | RQ_SIZED | (args[3] ? 0 : RQ_PLACED));
 	case CALL_FSYNC:
 		return begin_sync(IOSPAN_OP_FSYNC, args[0], 0, 0, 0);
 	case CALL_FDATASYNC:
@@ -183,11 +191,10 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 	case CALL_SYNCFS:
 		return begin_sync(IOSPAN_OP_SYNCFS, args[0], 0, 0, 0);
 	case CALL_SYNC:
-		iospan_call_begin(IOSPAN_OP_SYNC, NULL, -1, 0, 0, 0);
-		break;
+		return begin_sync(IOSPAN_OP_SYNC, -1, 0, 0, 0);
 	case CALL_MSYNC:
 		if (args[2] & MS_SYNC)
-			iospan_call_begin(IOSPAN_OP_MSYNC, NULL, -1, 0, 0, 0);
+			begin_sync(IOSPAN_OP_MSYNC, -1, 0, 0, 0);
 		break;
 	case CALL_IOCTL:
 		return on_ioctl(args);
@@ -199,18 +206,22 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 	}
 }
 
-static noinline void enter(unsigned int both, struct pt_regs *regs, long number)
+static noinline void enter_write(int fd, s64 offset, u64 bytes)
+{
+	begin_write(fd, offset, bytes, RQ_PLACED | RQ_SIZED);
+}
+
+static __always_inline void enter(unsigned int both, struct pt_regs *regs, long number)
 {
 	unsigned long args[6];
 
-	if (unlikely(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
+	if (unlikely(is_32bit() || (number != __NR_write && number != __NR_pwrite64))) {
+		if (!(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
+			enter_other(is_32bit() ? both >> 8 : (u8)both, regs);
 		return;
-	if (unlikely(is_32bit()))
-		return enter_other(both >> 8, regs);
-	if (unlikely((u8)both != CALL_WRITE && (u8)both != CALL_PWRITE))
-		return enter_other((u8)both, regs);
+	}
 	syscall_get_arguments(current, regs, args);
-	begin_write(args[0], (u8)both == CALL_WRITE ? -1 : args[3], args[2], RQ_PLACED | RQ_SIZED);
+	enter_write(args[0], number == __NR_write ? -1 : args[3], args[2]);
 }
 
 static void probe_sys_enter(void *data, struct pt_regs *regs, long number)

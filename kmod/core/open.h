@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A request's first steps.  Every call takes them, so they are inline. */
+#ifndef IOSPAN_OPEN_H
+#define IOSPAN_OPEN_H
+
+#include "session.h"
+#include "target.h"
+#include "task.h"
+
+DECLARE_PER_CPU(u64, iospan_next_request);
+
+void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task *task);
+struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd);
+
+/* The target is set, if there is one. */
+static __always_inline void iospan_request_open(struct iospan_request *req, struct iospan_task *task,
+						enum iospan_op op, u32 state, u64 now)
+{
+	req->id = iospan_next_id(&iospan_next_request);
+	req->start = now;
+	req->cursor = now;
+	req->state = state | READ_ONCE(iospan_initial_state);
+	req->sessions = req->target.sessions & READ_ONCE(iospan_sessions_by_op[op]);
+	req->stage = STAGE_VFS_CPU;
+	req->op = op;
+	req->nr_segments = 0;
+	iospan_task_bind(task, req);
+	if (unlikely((req->state & RQ_UNUSUAL) || task->span))
+		iospan_request_open_unusual(req, task);
+}
+
+/* Whether the task's last target serves for @filp, of which only its own memory is read. */
+static __always_inline bool iospan_call_repeats(const struct iospan_task *task,
+						const struct file *filp)
+{
+	return task && iospan_target_key(filp) == task->own.target.key && !task->request &&
+	       READ_ONCE(task->own.target.file->mapping);
+}
+
+/*
+ * From sys_enter.  @filp is what @fd stood for a moment ago, under RCU; or NULL
+ * and -1 for a call that takes no file.
+ */
+static __always_inline void iospan_call_begin(enum iospan_op op, const struct file *filp, int fd,
+					      u32 state, u64 offset, u64 bytes)
+{
+	struct iospan_task *task = iospan_task_current();
+	u64 now = iospan_now();
+
+	if (unlikely(!filp || !iospan_call_repeats(task, filp))) {
+		task = iospan_call_prepare(op, fd);
+		if (!task)
+			return;
+	}
+	task->own.offset = offset;
+	task->own.bytes = bytes;
+	iospan_request_open(&task->own, task, op, state, now);
+	if (op == IOSPAN_OP_SYNC || op == IOSPAN_OP_SYNCFS)
+		WRITE_ONCE(iospan_global_syncer, task->own.target.actor);
+}
+
+/* The filesystem is about to write, @how being RQ_COPIED or RQ_DIRECT. */
+static __always_inline void iospan_request_write(struct iospan_request *req,
+						 const struct kiocb *iocb, u64 offset,
+						 size_t bytes, u32 how)
+{
+	const struct iospan_file *file = req->target.file;
+	const struct inode *inode = req->target.inodes[1];
+	u32 state = req->state | how;
+	u64 size;
+
+	/* Splicing may read directly, and a stacked filesystem writes to other files. */
+	if (unlikely(!file || (iocb && iocb->ki_filp->f_mapping != file->mapping)))
+		return;
+
+	if (likely(!(req->state & RQ_WRITING))) {
+		req->offset = offset;
+		req->changes = READ_ONCE(file->changes);
+		if (unlikely(!(state & RQ_SIZED)))
+			req->bytes = bytes;
+		state |= RQ_PLACED | RQ_SIZED;
+	}
+	if (unlikely(iocb && (iocb->ki_flags & IOCB_DSYNC)))
+		state |= RQ_DSYNC;
+
+	size = i_size_read(inode);
+	if (offset + bytes > size) {
+		state |= RQ_MOVES;
+		if (unlikely(offset > size) && (size & (BIT(file->shift) - 1)))
+			state |= RQ_HOLE;
+	}
+	req->state = state;
+}
+
+#endif /* IOSPAN_OPEN_H */

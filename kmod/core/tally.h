@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Adding a request to its sessions' totals.  Every call comes this way, so it is inline. */
+#ifndef IOSPAN_TALLY_H
+#define IOSPAN_TALLY_H
+
+#include "request.h"
+#include "session.h"
+
+/* The target remembers where its row was last time, which is nearly always where it is. */
+static __always_inline struct iospan_row *tally_row(struct iospan_totals *totals,
+						    enum iospan_table table, u64 key, u32 *place,
+						    const struct iospan_request *req)
+{
+	struct iospan_row *row = (void *)totals->rows + *place;
+
+	if (likely(row->key == key))
+		return row;
+	row = iospan_totals_admit(totals, table, key, req);
+	if (row->key == key)
+		*place = (void *)row - (void *)totals->rows;
+	return row;
+}
+
+static __always_inline void tally_call(struct iospan_row *row, const struct iospan_request *req,
+				       u64 latency, unsigned int band, s64 result)
+{
+	row->used = req->cursor;
+	row->sums.bands[band]++;
+	if (unlikely(latency > row->sums.max))
+		row->sums.max = latency;
+	if (likely(result >= 0))
+		row->sums.bytes += result;
+	else
+		row->sums.errors++;
+}
+
+static __always_inline void tally(struct iospan_totals *totals, struct iospan_request *req,
+				  u64 latency, s64 result, bool plain)
+{
+	struct iospan_target *target = &req->target;
+	u64 op = plain ? IOSPAN_OP_WRITE : req->op;
+	struct iospan_row *who, *file;
+	const u64 *segment, *end;
+	unsigned int bucket;
+	u64 *band_stages;
+
+	who = tally_row(totals, TABLE_WHO, target->row_key + (op << 60), &target->row_places[!!op], req);
+	file = tally_row(totals, TABLE_FILE, target->file_key, &target->file_place, req);
+	bucket = iospan_bucket_of(latency);
+	totals->fine[bucket]++;
+	tally_call(who, req, latency, bucket >> FINE_SHIFT, result);
+	tally_call(file, req, latency, bucket >> FINE_SHIFT, result);
+
+	band_stages = totals->band_stages[bucket >> FINE_SHIFT];
+	for (segment = req->segments, end = segment + req->nr_segments; segment != end; segment++) {
+		unsigned int stage = segment_stage(*segment);
+		u64 ns = segment_ns(*segment);
+
+		band_stages[stage] += ns;
+		who->sums.stages[stage] += ns;
+		file->sums.stages[stage] += ns;
+	}
+	if (!plain && unlikely((req->state & RQ_SPANNED) || req->blames.of->ns))
+		iospan_totals_add_unusual(totals, req);
+}
+
+/*
+ * Returns the sessions that retain the request.  Interrupts must be off.
+ * @plain is a constant, and says that it is a write with nothing RQ_UNUSUAL.
+ */
+static __always_inline unsigned long iospan_tally(struct iospan_request *req, s64 result, bool plain)
+{
+	unsigned long left = req->sessions, retaining = 0;
+	struct iospan_session *session;
+	u64 latency;
+
+	for (; left; left &= left - 1) {
+		session = iospan_session_of_hook(__ffs(left));
+		if (unlikely(!session)) {
+			retaining |= BIT(__ffs(left)) & BIT(TRACE_SESSION);
+			continue;
+		}
+		/* Or it is a later session with the same number. */
+		if (unlikely(req->start < READ_ONCE(session->born)))
+			continue;
+		latency = req->cursor - req->start;
+		if (unlikely(latency >= READ_ONCE(session->slower)))
+			retaining |= BIT(__ffs(left));
+		tally(session->totals[raw_smp_processor_id()], req, latency, result, plain);
+	}
+	return retaining;
+}
+
+#endif /* IOSPAN_TALLY_H */
