@@ -125,6 +125,12 @@ static inline size_t module_bytes(const struct module *module)
 #endif
 }
 
+#if KERNEL_FROM(6, 10)
+#define bdev_mapping(bdev)	((bdev)->bd_mapping)
+#else
+#define bdev_mapping(bdev)	((bdev)->bd_inode->i_mapping)
+#endif
+
 #if KERNEL_FROM(6, 15)
 #define kernfs_name_rcu(kn)	rcu_dereference((kn)->name)
 #else

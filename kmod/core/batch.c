@@ -253,7 +253,7 @@ struct walk {
 	unsigned int count;
 };
 
-static void step(struct walk *walk, enum iospan_stage stage, u64 until)
+static __always_inline void step(struct walk *walk, enum iospan_stage stage, u64 until)
 {
 	u64 *last = walk->segments + walk->count - 1;
 
@@ -295,6 +295,7 @@ unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, 
 	if (!batch)
 		return walk.count;
 
+#pragma GCC unroll 8
 	for (moment = AT_QUEUED; moment < NR_MOMENTS && !batch->inferred; moment++)
 		step(&walk, iospan_stage_until(&batch->line, moment), batch->line.at[moment]);
 

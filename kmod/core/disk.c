@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The block devices that have been seen.  Entries are only added, so lookups take no lock. */
-#include <linux/hash.h>
+#include <linux/major.h>
 
+#include "clock.h"
 #include "disk.h"
 #include "memory.h"
 
 #define STATS_BYTES	(DISKS * sizeof(struct iospan_disk_stats))
 
 static DEFINE_SPINLOCK(disks_lock);
-static struct iospan_disk *disks;
-static struct iospan_disk_stats __percpu *stats;
+struct iospan_disk *iospan_disks __read_mostly;
+static struct iospan_disk_stats __percpu *stats __read_mostly;
 
 /* The entry of @dev, or the free one where it belongs. */
 static struct iospan_disk *probe(dev_t dev)
 {
-	unsigned int i, index = hash_32(dev, ilog2(DISKS));
+	unsigned int i, index = iospan_disk_home(dev);
 	struct iospan_disk *disk;
 	dev_t found;
 
 	for (i = 0; i < DISKS; i++) {
-		disk = &disks[(index + i) % DISKS];
+		disk = &iospan_disks[(index + i) % DISKS];
 		found = smp_load_acquire(&disk->dev);	/* pairs with add() */
 		if (found == dev || !found)
 			return disk;
@@ -43,6 +44,7 @@ static struct iospan_disk *add(dev_t dev, struct iospan_disk *whole)
 	disk = probe(dev);
 	if (disk && !disk->dev) {
 		disk->whole = whole ?: disk;
+		disk->index = disk - iospan_disks;
 		INIT_LIST_HEAD(&disk->unflushed);
 		INIT_LIST_HEAD(&disk->ios);
 		spin_lock_init(&disk->lock);
@@ -58,15 +60,16 @@ static dev_t number_of(struct block_device *bdev)
 	return bdev->bd_dev ?: MKDEV(0, lower_32_bits(bdev->bd_disk->diskseq) & MINORMASK);
 }
 
-struct iospan_disk *iospan_disk_seen(struct block_device *bdev)
+static bool is_virtual(const struct iospan_disk *disk)
 {
-	return iospan_disk_find(number_of(bdev));
+	return MAJOR(disk->dev) == LOOP_MAJOR ||
+	       (disk->stacked && (str_has_prefix(disk->name, "dm-") || str_has_prefix(disk->name, "md")));
 }
 
-/* Any context but the scheduler's.  NULL if the table is full. */
-struct iospan_disk *iospan_disk_of(struct block_device *bdev)
+/* The slow half of iospan_disk_of(). */
+struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 {
-	struct iospan_disk *disk = iospan_disk_seen(bdev);
+	struct iospan_disk *disk = iospan_disk_find(number_of(bdev));
 	struct iospan_disk *whole = NULL;
 	bool cached = bdev_write_cache(bdev);
 
@@ -85,7 +88,8 @@ struct iospan_disk *iospan_disk_of(struct block_device *bdev)
 		snprintf(disk->name, sizeof(disk->name) - 1, "%pg", bdev);
 		WRITE_ONCE(disk->whole, whole ?: disk);
 		WRITE_ONCE(disk->stacked, !whole && !queue_is_mq(bdev_get_queue(bdev)));
-		WRITE_ONCE(disk->sequence, bdev->bd_disk->diskseq);
+		WRITE_ONCE(disk->virtual, is_virtual(disk));
+		smp_store_release(&disk->sequence, bdev->bd_disk->diskseq); /* see iospan_disk_of() */
 	}
 	if (unlikely(disk->cached != cached))
 		WRITE_ONCE(disk->cached, cached);
@@ -94,13 +98,23 @@ struct iospan_disk *iospan_disk_of(struct block_device *bdev)
 
 struct iospan_disk *iospan_disk_at(unsigned int index)
 {
-	return smp_load_acquire(&disks[index].dev) ? &disks[index] : NULL; /* pairs with add() */
+	return smp_load_acquire(&iospan_disks[index].dev) ? &iospan_disks[index] : NULL; /* pairs with add() */
 }
 
-/* Interrupts must be off. */
-struct iospan_disk_stats *iospan_disk_stats_local(const struct iospan_disk *disk)
+/* An I/O has ended on a whole disk.  Interrupts must be off. */
+void iospan_disk_count(struct iospan_disk *disk, u32 bytes, bool failed, u64 queued, u64 issued,
+		       u64 now)
 {
-	return this_cpu_ptr(stats) + (disk - disks);
+	struct iospan_disk_stats *local = this_cpu_ptr(stats) + disk->index;
+
+	issued = min(issued, now);
+	local->ios++;
+	local->bytes += bytes;
+	local->errors += failed;
+	local->busy_ns += elapsed(max(issued, READ_ONCE(disk->idle_from)), now);
+	local->queue_ns += elapsed(queued, issued);
+	local->service_ns += now - issued;
+	WRITE_ONCE(disk->idle_from, now);
 }
 
 void iospan_disk_stats_sum(unsigned int index, struct iospan_disk_stats *sum)
@@ -122,13 +136,13 @@ void iospan_disk_stats_sum(unsigned int index, struct iospan_disk_stats *sum)
 
 int iospan_disks_start(void)
 {
-	disks = iospan_table_alloc(DISKS * sizeof(*disks));
+	iospan_disks = iospan_table_alloc(DISKS * sizeof(*iospan_disks));
 	stats = iospan_percpu_alloc(STATS_BYTES);
-	return disks && stats ? 0 : -ENOMEM;
+	return iospan_disks && stats ? 0 : -ENOMEM;
 }
 
 void iospan_disks_stop(void)
 {
-	iospan_table_free(disks, DISKS * sizeof(*disks));
+	iospan_table_free(iospan_disks, DISKS * sizeof(*iospan_disks));
 	iospan_percpu_free(stats, STATS_BYTES);
 }

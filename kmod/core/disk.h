@@ -3,6 +3,7 @@
 #define IOSPAN_DISK_H
 
 #include <linux/blkdev.h>
+#include <linux/hash.h>
 
 #define DISKS	512
 
@@ -18,8 +19,10 @@ struct iospan_disk_stats {
 /* A disk or partition, by device number.  It lasts until the last session ends. */
 struct iospan_disk {
 	dev_t dev;
+	u16 index;
 	bool cached;			/* it had a volatile cache when last used */
 	bool stacked;			/* it takes bios, not requests */
+	bool virtual;			/* dm, md or loop */
 	struct iospan_disk *whole;
 	u64 sequence;			/* the diskseq that the other fields describe */
 	char name[DISK_NAME_LEN];
@@ -38,10 +41,30 @@ struct iospan_disk {
 };
 
 struct iospan_disk *iospan_disk_find(dev_t dev);
-struct iospan_disk *iospan_disk_seen(struct block_device *bdev);
-struct iospan_disk *iospan_disk_of(struct block_device *bdev);
+struct iospan_disk *iospan_disk_enter(struct block_device *bdev);
+
+extern struct iospan_disk *iospan_disks;
+
+static inline unsigned int iospan_disk_home(dev_t dev)
+{
+	return hash_32(dev, ilog2(DISKS));
+}
+
+/* Any context but the scheduler's.  NULL if the table is full. */
+static __always_inline struct iospan_disk *iospan_disk_of(struct block_device *bdev)
+{
+	struct iospan_disk *disk = &iospan_disks[iospan_disk_home(bdev->bd_dev)];
+
+	/* Pairs with iospan_disk_enter(), which sets the sequence last. */
+	if (likely(smp_load_acquire(&disk->sequence) == bdev->bd_disk->diskseq &&
+		   disk->dev == bdev->bd_dev && disk->cached == bdev_write_cache(bdev)))
+		return disk;
+	return iospan_disk_enter(bdev);
+}
+
 struct iospan_disk *iospan_disk_at(unsigned int index);
-struct iospan_disk_stats *iospan_disk_stats_local(const struct iospan_disk *disk);
+void iospan_disk_count(struct iospan_disk *disk, u32 bytes, bool failed, u64 queued, u64 issued,
+		       u64 now);
 void iospan_disk_stats_sum(unsigned int index, struct iospan_disk_stats *sum);
 
 int iospan_disks_start(void);

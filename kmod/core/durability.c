@@ -398,7 +398,7 @@ static void sync_volume(struct iospan_volume *volume, const struct notice *notic
 	if (READ_ONCE(volume->broken) || (!volume->hooked && !volume->disk))
 		return;
 	list_for_each_entry_safe(batch, next, &volume->waiting, queue)
-		if (reported || !batch->disk || READ_ONCE(batch->disk->failed_at) < batch->data.first)
+		if (reported || !batch->disk || READ_ONCE(batch->disk->whole->failed_at) < batch->data.first)
 			sync_batch(batch, notice);
 }
 

@@ -8,7 +8,6 @@
  * Nothing here changes a bio, or looks at one outside the hook that passed it.
  */
 #include <linux/hash.h>
-#include <linux/major.h>
 
 #include "batch.h"
 #include "clock.h"
@@ -86,63 +85,52 @@ bool iospan_io_recent(const void *key, struct iospan_timeline *line)
 	return found;
 }
 
-void iospan_io_put(struct iospan_io *io)
+void iospan_io_free(struct iospan_io *io)
 {
 	struct iospan_io *next;
 
-	if (!io || !refcount_dec_and_test(&io->refs))
-		return;
 	for (; io; io = next) {
 		next = io->next_leg;
 		iospan_pool_put(&pool, io);
 	}
 }
 
-static struct iospan_io *create(const struct bio *bio, u64 now)
+static __always_inline struct iospan_io *create(const struct bio *bio, u64 now)
 {
 	struct iospan_disk *disk = iospan_disk_of(bio->bi_bdev);
-	struct iospan_io *io = disk ? iospan_pool_get(&pool) : NULL;
+	struct iospan_io *io = disk ? iospan_pool_take(&pool) : NULL;
 
 	if (unlikely(!io)) {
 		iospan_lose(LOSS_IOS, 1);
 		return NULL;
 	}
+	memset(&io->fresh, 0, sizeof(io->fresh));
 	io->key = key_of(bio);
 	io->bio = bio;
+	io->gendisk = bio->bi_bdev->bd_disk;
 	io->top = io;
-	io->next_leg = NULL;
 	io->disk = disk;
 	io->top_disk = disk;
 	io->sector = bio->bi_iter.bi_sector;
 	io->bytes = bio->bi_iter.bi_size;
 	io->remaining = io->bytes;
 	refcount_set(&io->refs, 1);
-	io->sequenced = 0;
-	io->op = !io->bytes ? IOSPAN_IO_FLUSH :
-		 bio_op(bio) == REQ_OP_READ ? IOSPAN_IO_READ : IOSPAN_IO_WRITE;
-	io->error = 0;
-	io->preflush = bio->bi_opf & REQ_PREFLUSH;
-	io->fua = bio->bi_opf & REQ_FUA;
-	io->direct = bio->bi_opf & REQ_IDLE && !io->preflush && !(bio->bi_opf & REQ_META);
-	io->has_legs = false;
-	io->listed_on = NULL;
-	io->owner = 0;
-	io->submitter = 0;
 	io->id = iospan_next_id(&next_id);
-	io->line = (struct iospan_timeline){ .at[AT_CREATED] = now };
-	io->file = NULL;
-	io->batches = NULL;
+	io->line.at[AT_CREATED] = now;
+	if (bio_op(bio) == REQ_OP_READ)
+		io->op = IOSPAN_IO_READ;
+	if (unlikely(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA))) {
+		io->preflush = bio->bi_opf & REQ_PREFLUSH;
+		io->fua = bio->bi_opf & REQ_FUA;
+	}
+	if (unlikely(!io->bytes))
+		io->op = IOSPAN_IO_FLUSH;
+	io->direct = (bio->bi_opf & (REQ_IDLE | REQ_PREFLUSH | REQ_META)) == REQ_IDLE;
 	return io;
 }
 
-static bool is_virtual(const struct iospan_disk *whole)
-{
-	return MAJOR(whole->dev) == LOOP_MAJOR ||
-	       (whole->stacked && (!strncmp(whole->name, "dm-", 3) || !strncmp(whole->name, "md", 2)));
-}
-
 /* The I/O has entered its disk, which is the bottom one until it is remapped. */
-static void arrive(struct iospan_io *io, const struct bio *bio, u64 now)
+static __always_inline void arrive(struct iospan_io *io, const struct bio *bio, u64 now)
 {
 	struct iospan_timeline *line = &io->line;
 	struct iospan_disk *whole = io->disk->whole;
@@ -155,7 +143,7 @@ static void arrive(struct iospan_io *io, const struct bio *bio, u64 now)
 	line->at[AT_ISSUED] = whole->stacked || !io->bytes ? now : 0;
 	line->wait = io->preflush ? STAGE_DEVICE_FLUSH : STAGE_BLOCK_QUEUE;
 	line->service = !io->bytes ? STAGE_DEVICE_FLUSH :
-			is_virtual(whole) ? STAGE_BLOCK_STACK :
+			whole->virtual ? STAGE_BLOCK_STACK :
 			io->op == IOSPAN_IO_READ ? STAGE_FS_METADATA : STAGE_DEVICE_WRITE;
 
 	if (whole->stacked && !io->listed_on) {
@@ -164,6 +152,11 @@ static void arrive(struct iospan_io *io, const struct bio *bio, u64 now)
 		io->listed_on = whole;
 		spin_unlock(&whole->lock);
 	}
+}
+
+static noinline void arrive_late(struct iospan_io *io, const struct bio *bio, u64 now)
+{
+	arrive(io, bio, now);
 }
 
 static void unlist(struct iospan_io *io)
@@ -195,18 +188,10 @@ static void show_leg(const struct iospan_io *leg)
 static void count(const struct iospan_io *io, u64 now)
 {
 	struct iospan_disk *whole = io->disk->whole;
-	struct iospan_disk_stats *stats = iospan_disk_stats_local(whole);
-	u64 issued = io->has_legs ? io->line.at[AT_QUEUED] : io->line.at[AT_ISSUED];
-	actor_t owner = io->top->owner;
+	actor_t owner = io->owner;
 
-	stats->ios++;
-	stats->bytes += io->bytes;
-	stats->errors += !!io->error;
-	stats->busy_ns += elapsed(max(issued, READ_ONCE(whole->idle_from)), now);
-	stats->queue_ns += elapsed(io->line.at[AT_QUEUED], issued);
-	stats->service_ns += elapsed(issued, now);
-	WRITE_ONCE(whole->idle_from, now);
-
+	iospan_disk_count(whole, io->bytes, io->error, io->line.at[AT_QUEUED],
+			  io->line.at[io->has_legs ? AT_QUEUED : AT_ISSUED], now);
 	if (io != io->top)
 		return;
 	iospan_ledger_add(whole, ACCOUNT_QUEUE, owner, io->bytes + SEEK_BYTES, now);
@@ -243,11 +228,11 @@ static void retire(struct iospan_io *io, u64 now)
 
 	unlist(io);
 	if (likely(now)) {
-		if (!line->at[AT_QUEUED])
-			line->at[AT_QUEUED] = now;
-		for (moment = AT_REACHED; moment <= AT_DONE; moment++)
-			if (!line->at[moment])
-				WRITE_ONCE(line->at[moment], now);
+		for (moment = AT_COMPLETED; moment > AT_CREATED && !line->at[moment]; moment--)
+			WRITE_ONCE(line->at[moment], now);
+		for (; unlikely(!line->at[AT_ISSUED]) && moment > AT_CREATED; moment--)
+			WRITE_ONCE(line->at[moment], line->at[moment] ?: line->at[moment + 1]);
+		WRITE_ONCE(line->at[AT_DONE], now);
 		show_leg(io);
 		count(io, now);
 	}
@@ -263,7 +248,7 @@ static void retire(struct iospan_io *io, u64 now)
 	}
 
 	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
-		WRITE_ONCE(io->top_disk->failed_at, now);
+		WRITE_ONCE(io->top_disk->whole->failed_at, now);
 	if (io->file) {
 		remember(io->file, line);
 		remember(ANY_FILE, line);
@@ -300,7 +285,7 @@ struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 no
 			break;
 		}
 		if (!throttled) {
-			arrive(io, bio, now);
+			arrive_late(io, bio, now);
 			show_leg(io);
 		}
 		spin_unlock_irqrestore(&bucket->lock, flags);
@@ -381,7 +366,8 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 			if (to) {
 				unlist(io);
 				io->disk = to;
-				arrive(io, bio, now);
+				io->gendisk = bio->bi_bdev->bd_disk;
+				arrive_late(io, bio, now);
 				io->sector += get_start_sect(bio->bi_bdev);
 				show_leg(io);
 			}
@@ -409,72 +395,80 @@ out:
 	spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
-static struct iospan_io *find(struct bucket *bucket, const struct iospan_bio_part *part)
+/* @bio, or the one that it was split from. */
+static __always_inline struct iospan_io *find(struct bucket *bucket, const struct bio *bio, bool whole)
 {
-	const struct bio *bio = part->bio;
-	sector_t sector = bio->bi_iter.bi_sector;
 	struct iospan_io *io;
 
-	/* The flush machinery completes a bio a second time, with nothing left in it. */
-	if (!bio->bi_iter.bi_size)
-		sector--;
-	hlist_for_each_entry(io, &bucket->ios, node)
-		if (io->bio == bio ||
-		    (io->disk->whole == part->whole && io->key == key_of(bio) && covers(io, sector)))
+	hlist_for_each_entry(io, &bucket->ios, node) {
+		if (io->bio == bio)
 			return io;
+		/* The flush machinery completes a bio a second time, with nothing left in it. */
+		if (!whole && io->key == key_of(bio) && bio->bi_bdev &&
+		    io->gendisk == bio->bi_bdev->bd_disk && covers(io, bio->bi_iter.bi_sector - !bio->bi_iter.bi_size))
+			return io;
+	}
 	return NULL;
 }
 
-void iospan_io_issue(const struct iospan_bio_part *part, u64 now)
+/* Returns whether the bio is being followed, as does the next. */
+bool iospan_io_issue(const struct bio *bio, u64 now)
 {
-	struct bucket *bucket = bucket_of(key_of(part->bio));
+	struct bucket *bucket = bucket_of(key_of(bio));
 	struct iospan_io *io;
 	unsigned long flags;
 
+	if (hlist_empty(&bucket->ios))
+		return false;
 	spin_lock_irqsave(&bucket->lock, flags);
-	io = find(bucket, part);
+	io = find(bucket, bio, false);
 	if (io && !io->line.at[AT_ISSUED]) {
 		if (unlikely(!io->line.at[AT_REACHED]))
-			arrive(io, part->bio, now);
+			arrive_late(io, bio, now);
 		WRITE_ONCE(io->line.at[AT_ISSUED], now);
 		show_leg(io);
 	}
 	spin_unlock_irqrestore(&bucket->lock, flags);
+	return io;
 }
 
-/* @part->bytes is U32_MAX where the bio as a whole has ended. */
-void iospan_io_complete(const struct iospan_bio_part *part, u64 now)
+/* Returns whether that was the last of it. */
+static __always_inline bool progress(struct iospan_io *io, const struct bio *bio, u32 bytes,
+				     bool sequenced, u64 now)
 {
-	struct bucket *bucket = bucket_of(key_of(part->bio));
+	io->remaining -= min(io->remaining, bytes);
+	if (unlikely(sequenced)) {
+		io->sequenced += bytes && bytes == bio->bi_iter.bi_size;
+		WRITE_ONCE(io->line.at[AT_MOVED], now);
+		return false;
+	}
+	if (unlikely(io->sequenced))
+		io->sequenced = bytes == WHOLE_BIO ? 0 : io->sequenced - !bytes;
+	return !io->remaining && !io->sequenced;
+}
+
+/* So many @bytes of the bio have ended.  If @sequenced, the flush machinery still has them. */
+bool iospan_io_complete(const struct bio *bio, u32 bytes, u8 error, bool sequenced, u64 now)
+{
+	struct bucket *bucket = bucket_of(key_of(bio));
 	struct iospan_io *io;
 	unsigned long flags;
+	bool done;
 
+	if (hlist_empty(&bucket->ios))
+		return false;
 	spin_lock_irqsave(&bucket->lock, flags);
-	io = find(bucket, part);
-	if (!io)
-		goto out;
-
-	io->error = io->error ?: part->error;
-	io->remaining -= min(io->remaining, part->bytes);
-	if (part->bytes == U32_MAX) {
-		io->sequenced = 0;
-	} else if (part->sequenced) {
-		io->sequenced += part->bytes && part->bytes == part->bio->bi_iter.bi_size;
-		WRITE_ONCE(io->line.at[AT_MOVED], now);
-		goto out;
-	} else if (!part->bytes && io->sequenced) {
-		io->sequenced--;
-	}
-	if (io->remaining || io->sequenced)
-		goto out;
-
-	hlist_del_init(&io->node);
+	io = find(bucket, bio, bytes == WHOLE_BIO);
+	if (unlikely(io && error))
+		io->error = io->error ?: error;
+	done = io && progress(io, bio, bytes, sequenced, now);
+	if (done)
+		hlist_del_init(&io->node);
 	spin_unlock(&bucket->lock);
-	retire(io, now);
+	if (done)
+		retire(io, now);
 	local_irq_restore(flags);
-	return;
-out:
-	spin_unlock_irqrestore(&bucket->lock, flags);
+	return io;
 }
 
 /* The block hooks are detached: what is in flight will not be seen to end. */

@@ -54,43 +54,40 @@ static inline enum iospan_stage iospan_stage_until(const struct iospan_timeline 
 struct iospan_io {
 	struct hlist_node node;
 	const void *key;		/* bi_io_vec, which splits and clones share */
-	const struct bio *bio;		/* only ever compared */
+	const struct bio *bio;		/* these two are only ever compared */
+	const struct gendisk *gendisk;
 	struct iospan_io *top;
-	struct iospan_io *next_leg;	/* only ever prepended to, at the top */
 	struct iospan_disk *disk;
 	struct iospan_disk *top_disk;
-	struct iospan_disk *listed_on;
 	sector_t sector;
+	u64 id;
 	u32 bytes;
 	u32 remaining;
 	refcount_t refs;		/* of the top */
-	u16 sequenced;			/* requests still in the flush machinery */
-	u8 op;				/* enum iospan_io_op */
-	u8 error;			/* a positive errno */
-	bool preflush;
-	bool fua;
-	bool direct;			/* from a caller's own buffer */
-	bool has_legs;
-	actor_t owner;			/* who caused it */
-	actor_t submitter;
-	u64 id;
-	struct iospan_timeline line;
-	const void *file;		/* whose waiters it may wake; only ever compared */
-	struct iospan_batch *batches;
+	struct_group(fresh,		/* starts as zero */
+		struct iospan_io *next_leg;	/* only ever prepended to, at the top */
+		struct iospan_disk *listed_on;
+		const void *file;		/* whose waiters it may wake; only ever compared */
+		struct iospan_batch *batches;
+		actor_t owner;			/* who caused it */
+		actor_t submitter;
+		u16 sequenced;			/* requests still in the flush machinery */
+		u8 op;				/* enum iospan_io_op */
+		u8 error;			/* a positive errno */
+		bool preflush;
+		bool fua;
+		bool direct;			/* from a caller's own buffer */
+		bool has_legs;
+		struct iospan_timeline line;
+	);
 	union {
 		struct list_head on_disk;
 		struct iospan_event event;
 	};
 };
 
-/* What the block layer shows of a bio, in one of its requests or on its own. */
-struct iospan_bio_part {
-	const struct bio *bio;
-	const struct iospan_disk *whole;	/* NULL unless it may be a split */
-	u32 bytes;
-	u8 error;
-	bool sequenced;
-};
+/* For iospan_io_complete(): the bio itself has ended, not a request with part of it. */
+#define WHOLE_BIO	U32_MAX
 
 /* The key of iospan_io_recent() for data of any file. */
 #define ANY_FILE	((const void *)1)
@@ -102,12 +99,18 @@ static inline struct iospan_io *iospan_io_get(struct iospan_io *io)
 	return io;
 }
 
-void iospan_io_put(struct iospan_io *io);
+void iospan_io_free(struct iospan_io *io);
+
+static inline void iospan_io_put(struct iospan_io *io)
+{
+	if (io && refcount_dec_and_test(&io->refs))
+		iospan_io_free(io);
+}
 
 struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now, bool *known);
 void iospan_io_remap(const struct bio *bio, dev_t from, sector_t sector, u64 now);
-void iospan_io_issue(const struct iospan_bio_part *part, u64 now);
-void iospan_io_complete(const struct iospan_bio_part *part, u64 now);
+bool iospan_io_issue(const struct bio *bio, u64 now);
+bool iospan_io_complete(const struct bio *bio, u32 bytes, u8 error, bool sequenced, u64 now);
 bool iospan_io_recent(const void *key, struct iospan_timeline *line);
 
 void iospan_ios_purge(void);

@@ -75,7 +75,7 @@ static void note(struct iospan_journal *journal, enum iospan_phase phase, u64 no
 	if (count && (journal->phases[(count - 1) % JOURNAL_PHASES] & 7) == phase)
 		return;
 	WRITE_ONCE(journal->phases[count % JOURNAL_PHASES], now << 3 | phase);
-	smp_store_release(&journal->nr_phases, count + 1);	/* pairs with iospan_commit_at() */
+	smp_store_release(&journal->nr_phases, count + 1);	/* pairs with iospan_commit_changes() */
 }
 
 /* The rest run in the commit thread, but for iospan_commit_woken(). */
@@ -84,6 +84,7 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 	struct iospan_task *task = iospan_task_enter();
 
 	volume->journal.started = now;
+	volume->journal.thread = iospan_actor(current);
 	if (!task || task->committing || !refcount_inc_not_zero(&volume->refs))
 		return;
 	WRITE_ONCE(volume->journal.holder, 0);
@@ -126,7 +127,7 @@ void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 
 		.start = volume->journal.started ?: now,
 		.end = now,
 		.tid = tid,
-		.thread = iospan_actor(current),
+		.thread = volume->journal.thread,
 	};
 
 	if (aborted)
@@ -139,19 +140,20 @@ void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 
 	}
 }
 
-/* The phase at time @at, and in @until its end, or U64_MAX.  Any context. */
-enum iospan_phase iospan_commit_at(const struct iospan_journal *journal, u64 at, u64 *until)
+/*
+ * Fills @changes, which has room for JOURNAL_PHASES, newest first and back to
+ * the one in force at @since.  Returns their number, which is at least one.
+ */
+unsigned int iospan_commit_changes(const struct iospan_journal *journal, u64 since, u64 *changes)
 {
 	unsigned int count = smp_load_acquire(&journal->nr_phases);	/* pairs with note() */
 	unsigned int back;
-	u64 change;
 
-	*until = U64_MAX;
-	for (back = 1; back <= min_t(unsigned int, count, JOURNAL_PHASES - 1); back++) {
-		change = READ_ONCE(journal->phases[(count - back) % JOURNAL_PHASES]);
-		if (change >> 3 <= at)
-			return change & 7;
-		*until = change >> 3;
+	for (back = 0; back < min_t(unsigned int, count, JOURNAL_PHASES - 1); back++) {
+		changes[back] = READ_ONCE(journal->phases[(count - 1 - back) % JOURNAL_PHASES]);
+		if (changes[back] >> 3 <= since)
+			return back + 1;
 	}
-	return PHASE_IDLE;
+	changes[back] = PHASE_IDLE;
+	return back + 1;
 }

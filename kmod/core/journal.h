@@ -38,6 +38,7 @@ struct iospan_journal {
 	/* Written by the commit thread, and read by sleepers with no lock. */
 	u8 phase;			/* when it is not waiting for data */
 	u32 committing;
+	actor_t thread;
 	actor_t holder;			/* who kept the transaction from closing */
 	u64 started;
 	unsigned int nr_phases;
@@ -61,6 +62,8 @@ void iospan_commit_phase(struct iospan_task *task, enum iospan_phase phase, u64 
 void iospan_commit_sleeps(struct iospan_task *task, u64 now);
 void iospan_commit_woken(struct iospan_task *task);
 void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 now);
-enum iospan_phase iospan_commit_at(const struct iospan_journal *journal, u64 at, u64 *until);
+
+/* Any context.  A change is the time, above the phase that began then. */
+unsigned int iospan_commit_changes(const struct iospan_journal *journal, u64 since, u64 *changes);
 
 #endif /* IOSPAN_JOURNAL_H */

@@ -46,24 +46,10 @@ static u64 weight_at(const struct entry *entry, u64 now)
 	return halvings < 64 ? entry->weight >> halvings : 0;
 }
 
-/* Any context but NMI.  Nobody's work counts too, against blaming the others. */
-void iospan_ledger_add(const void *object, enum iospan_account account, actor_t actor,
-		       u64 weight, u64 now)
+static noinline void add_new(struct entry *set, unsigned long key, actor_t actor, u64 weight, u64 now)
 {
-	unsigned long flags, key = key_of(object, account);
-	struct entry *set, *entry, *lightest;
+	struct entry *entry, *lightest = set;
 
-	local_irq_save(flags);
-	set = set_of(this_cpu_ptr(ledger), key);
-	for (entry = set; entry < set + WAYS; entry++) {
-		if (entry->key == key && entry->actor == actor) {
-			entry->weight = weight_at(entry, now) + weight;
-			entry->at = now;
-			goto out;
-		}
-	}
-
-	lightest = set;
 	for (entry = set + 1; entry < set + WAYS; entry++)
 		if (weight_at(entry, now) < weight_at(lightest, now))
 			lightest = entry;
@@ -71,8 +57,25 @@ void iospan_ledger_add(const void *object, enum iospan_account account, actor_t 
 		lightest->weight -= weight;
 	else
 		*lightest = (struct entry){ key, weight, now, actor };
-out:
-	local_irq_restore(flags);
+}
+
+/*
+ * Nobody's work counts too, against blaming the others.  Preemption must be off;
+ * an interrupt that adds to the same set can cost no more than one weight.
+ */
+void iospan_ledger_add(const void *object, enum iospan_account account, actor_t actor,
+		       u64 weight, u64 now)
+{
+	unsigned long key = key_of(object, account);
+	struct entry *set = set_of(this_cpu_ptr(ledger), key), *entry;
+
+	for (entry = set; entry->key != key || entry->actor != actor;)
+		if (++entry == set + WAYS)
+			return add_new(set, key, actor, weight, now);
+	if (unlikely((entry->at ^ now) >> HALF_LIFE_SHIFT))
+		entry->weight = weight_at(entry, now);
+	entry->weight += weight;
+	entry->at = now;
 }
 
 /*

@@ -19,12 +19,6 @@
 
 /* Debug builds keep nothing back, so that KASAN and failslab see every object. */
 #define CACHING		(!__is_defined(IOSPAN_DEBUG))
-#define MAGAZINE	32
-
-struct iospan_magazine {
-	unsigned int count;
-	void *objects[MAGAZINE];
-};
 
 static LIST_HEAD(pools);
 static atomic_long_t table_bytes;
@@ -120,7 +114,8 @@ static void shrink(struct iospan_pool *pool, void **objects, unsigned int count)
 	atomic_long_sub((long)count * footprint(pool), &pool_bytes);
 }
 
-static noinline void refill(struct iospan_pool *pool, struct iospan_magazine *magazine)
+/* Leaves at least one entry, which is NULL if there is no memory. */
+void iospan_pool_refill(struct iospan_pool *pool, struct iospan_magazine *magazine)
 {
 	if (READ_ONCE(pool->stock)) {
 		spin_lock(&pool->lock);
@@ -146,18 +141,13 @@ static noinline void spill(struct iospan_pool *pool, struct iospan_magazine *mag
 	magazine->count = keep;
 }
 
-/* The object is not cleared. */
 void *iospan_pool_get(struct iospan_pool *pool)
 {
-	struct iospan_magazine *magazine;
 	unsigned long flags;
 	void *object;
 
 	local_irq_save(flags);
-	magazine = this_cpu_ptr(pool->magazines);
-	if (unlikely(!magazine->count))
-		refill(pool, magazine);
-	object = magazine->objects[--magazine->count];
+	object = iospan_pool_take(pool);
 	local_irq_restore(flags);
 	return object;
 }

@@ -2,10 +2,16 @@
 #ifndef IOSPAN_MEMORY_H
 #define IOSPAN_MEMORY_H
 
+#include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
-struct iospan_magazine;
+#define MAGAZINE	32
+
+struct iospan_magazine {
+	unsigned int count;
+	void *objects[MAGAZINE];
+};
 
 /* Objects of one size.  Get and put work in any context but the scheduler's and NMI. */
 struct iospan_pool {
@@ -27,6 +33,18 @@ int iospan_pool_start(struct iospan_pool *pool);
 void iospan_pools_stop(void);
 void *iospan_pool_get(struct iospan_pool *pool);
 void iospan_pool_put(struct iospan_pool *pool, void *object);
+
+void iospan_pool_refill(struct iospan_pool *pool, struct iospan_magazine *magazine);
+
+/* iospan_pool_get() with interrupts off.  The object is not cleared. */
+static __always_inline void *iospan_pool_take(struct iospan_pool *pool)
+{
+	struct iospan_magazine *magazine = this_cpu_ptr(pool->magazines);
+
+	if (unlikely(!magazine->count))
+		iospan_pool_refill(pool, magazine);
+	return magazine->objects[--magazine->count];
+}
 
 void *iospan_table_alloc(size_t size);
 void iospan_table_free(void *table, size_t size);

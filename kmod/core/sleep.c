@@ -20,16 +20,6 @@ bool iospan_naming_sleeps __read_mostly;
 static DEFINE_PER_CPU(actor_t, hog);
 static DEFINE_PER_CPU(u64, hog_left);
 
-void iospan_spend(struct iospan_request *req, enum iospan_stage stage, u64 until,
-		  const struct iospan_witness *witness)
-{
-	u64 from = req->cursor;
-
-	iospan_charge(req, stage, until);
-	if (unlikely(req->cursor - from >= BLAME_LEAST_NS))
-		iospan_blame(req, stage, from, until, witness);
-}
-
 static u64 moment_or(const struct iospan_timeline *line, enum iospan_moment moment, u64 limit)
 {
 	return min(READ_ONCE(line->at[moment]) ?: limit, limit);
@@ -127,14 +117,13 @@ static void divide_by_phase(struct iospan_request *req, const struct iospan_jour
 		[PHASE_FLUSH] = STAGE_COMMIT_FLUSH,
 		[7] = STAGE_COMMIT,
 	};
-	enum iospan_phase phase;
-	unsigned int budget;
-	u64 end;
+	u64 changes[JOURNAL_PHASES];
+	unsigned int i = iospan_commit_changes(journal, req->cursor, changes);
 
-	for (budget = JOURNAL_PHASES; budget && req->cursor < until; budget--) {
-		phase = iospan_commit_at(journal, req->cursor, &end);
-		witness->locked_out = phase == PHASE_LOCKED;
-		iospan_spend(req, stages[phase], min(end, until), witness);
+	while (i--) {
+		witness->locked_out = (changes[i] & 7) == PHASE_LOCKED;
+		iospan_spend(req, stages[changes[i] & 7], i ? min(changes[i - 1] >> 3, until) : until,
+			     witness);
 	}
 	witness->locked_out = false;
 }
@@ -156,9 +145,10 @@ static void divide_by_log(struct iospan_request *req, const struct iospan_wait *
 
 static bool mostly_locked_out(const struct iospan_journal *journal, u64 from, u64 until)
 {
-	u64 end;
+	u64 changes[JOURNAL_PHASES];
+	unsigned int count = iospan_commit_changes(journal, from + (until - from) / 2, changes);
 
-	return iospan_commit_at(journal, from + (until - from) / 2, &end) == PHASE_LOCKED;
+	return (changes[count - 1] & 7) == PHASE_LOCKED;
 }
 
 static void charge_sleep(struct iospan_request *req, struct iospan_wait *wait, u64 until)
@@ -231,7 +221,7 @@ static void name_sleep(struct iospan_request *req, struct iospan_wait *wait,
 {
 	wait->reason = stack->reason;
 	wait->nr_frames = min_t(u8, stack->count, STACK_SHOWN);
-	memcpy(wait->frames, stack->frames, sizeof(wait->frames));
+	memcpy(wait->frames, stack->frames, wait->nr_frames * sizeof(*wait->frames));
 
 	if (req->stage == STAGE_RECLAIM)
 		wait->reason = (struct iospan_reason){ REASON_PLAIN, STAGE_RECLAIM };

@@ -4,10 +4,7 @@
 
 #include "blame.h"
 #include "io.h"
-#include "stack.h"
-
-struct iospan_request;
-struct iospan_task;
+#include "request.h"
 
 /* A task's time off the CPU.  Its waker fills in the second part, under its pi_lock. */
 struct iospan_wait {
@@ -26,6 +23,25 @@ struct iospan_wait {
 	struct iospan_timeline line;	/* of an I/O that it may have waited for */
 };
 
+/* Charges a wait, and if it was long looks for who is to blame. */
+static __always_inline void iospan_spend(struct iospan_request *req, enum iospan_stage stage,
+					 u64 until, const struct iospan_witness *witness)
+{
+	u64 from = req->cursor;
+
+	if (until <= from)
+		return;
+	if (req->nr_segments - 1U < REQUEST_SEGMENTS - 1 &&
+	    segment_stage(req->segments[req->nr_segments - 1]) == stage) {
+		req->segments[req->nr_segments - 1] += segment_make(0, until - from);
+		req->cursor = until;
+	} else {
+		iospan_charge(req, stage, until);
+	}
+	if (unlikely(until - from >= BLAME_LEAST_NS))
+		iospan_blame(req, stage, from, until, witness);
+}
+
 /* In the scheduler. */
 void iospan_switch_out(struct iospan_task *task, struct task_struct *thread, bool asleep, u64 now);
 void iospan_switch_in(struct iospan_task *task, struct task_struct *thread,
@@ -36,8 +52,6 @@ void iospan_worker_runs(struct task_struct *previous);
 actor_t iospan_worker_hog(u64 since);
 bool iospan_divide_io(struct iospan_request *req, const struct iospan_timeline *other, u64 until,
 		      const struct iospan_witness *witness);
-void iospan_spend(struct iospan_request *req, enum iospan_stage stage, u64 until,
-		  const struct iospan_witness *witness);
 void iospan_wait_charge(struct iospan_request *req, struct iospan_wait *wait, u64 now);
 
 /* Whether sleeps are named. */

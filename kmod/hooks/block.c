@@ -33,54 +33,72 @@ static void carry_bvec(struct iospan_carrier *carrier, struct bio_vec bvec)
 	}
 }
 
-static void carry_folios(struct iospan_carrier *carrier, struct bio *bio)
+static noinline void link_data(struct iospan_io *io, struct bio *bio, struct iospan_task *task)
 {
+	const struct iospan_request *req = task ? task->request : NULL;
+	struct iospan_carrier carrier = {
+		.io = io,
+		.committing = task ? task->committing : NULL,
+		.syncing = req && (req->op != IOSPAN_OP_WRITE || (req->state & RQ_DSYNC)),
+	};
 	struct bvec_iter iter;
 	struct bio_vec bvec;
 
 	bio_for_each_bvec(bvec, bio, iter)
-		carry_bvec(carrier, bvec);
-	iospan_carrier_finish(carrier);
+		carry_bvec(&carrier, bvec);
+	iospan_carrier_finish(&carrier);
+	if (carrier.committing && carrier.committing->journal.phase == PHASE_DATA)
+		iospan_ledger_add(carrier.committing, ACCOUNT_ORDERED, io->owner, io->bytes,
+				  io->line.at[AT_CREATED]);
 }
 
-static void submit(struct bio *bio, bool throttled)
+static actor_t submitter(const struct iospan_task *task)
 {
-	struct iospan_task *task = in_task() ? iospan_task_current() : NULL;
-	struct iospan_request *req = task ? task->request : NULL;
-	struct iospan_carrier carrier;
+	if (task && task->request && task->request->target.file)
+		return task->request->target.actor;
+	return task && task->committing ? task->committing->journal.thread : iospan_actor(current);
+}
+
+static noinline void follow(struct bio *bio, struct iospan_task *task, bool throttled)
+{
 	struct iospan_io *io;
 	bool known;
-	u64 now;
 
-	if (!is_followed(bio) || !READ_ONCE(iospan_tracking))
-		return;
-	now = iospan_now();
-	io = iospan_io_submit(bio, throttled, now, &known);
-	if (req && !known)
-		iospan_request_add_io(req, io);
+	io = iospan_io_submit(bio, throttled, iospan_now(), &known);
+	if (task && task->request && !known)
+		iospan_request_add_io(task->request, io);
 	if (!io)
 		return;
 
 	if (in_task()) {
-		io->submitter = req && req->target.file ? req->target.actor : iospan_actor(current);
+		io->submitter = submitter(task);
 		io->owner = current->flags & PF_KTHREAD ? 0 : io->submitter;
 	}
 	/* A direct write's buffer may be some other file's cache. */
-	if (io->op == IOSPAN_IO_WRITE && !io->direct) {
-		carrier = (struct iospan_carrier){
-			.io = io,
-			.committing = task ? task->committing : NULL,
-			.syncing = req && (req->op != IOSPAN_OP_WRITE || (req->state & RQ_DSYNC)),
-		};
-		carry_folios(&carrier, bio);
-	}
+	if (io->op == IOSPAN_IO_WRITE && !io->direct)
+		link_data(io, bio, task);
+	if ((io->preflush || io->fua) && task && task->committing)
+		iospan_commit_phase(task, PHASE_FLUSH, io->line.at[AT_CREATED]);
+}
 
-	if (!task || !task->committing)
-		return;
-	if (io->preflush || io->fua)
-		iospan_commit_phase(task, PHASE_FLUSH, now);
-	else if (task->committing->journal.phase == PHASE_DATA)
-		iospan_ledger_add(task->committing, ACCOUNT_ORDERED, io->owner, io->bytes, now);
+/*
+ * A commit writes several blocks of log for each of data.  Its phases already
+ * say how long they took, so they are only counted, like a discard.
+ */
+static bool is_plain_log(struct bio *bio, const struct iospan_volume *committing)
+{
+	return committing->journal.phase == PHASE_LOG && bio->bi_vcnt == 1 &&
+	       !(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA)) && queue_is_mq(bdev_get_queue(bio->bi_bdev)) &&
+	       page_folio(bio->bi_io_vec->bv_page)->mapping == bdev_mapping(bio->bi_bdev);
+}
+
+static __always_inline void submit(struct bio *bio, bool throttled)
+{
+	struct iospan_task *task = in_task() ? iospan_task_current() : NULL;
+
+	if (is_followed(bio) && READ_ONCE(iospan_tracking) &&
+	    !(task && task->committing && is_plain_log(bio, task->committing)))
+		follow(bio, task, throttled);
 }
 
 PROBE(block_bio_queue, submit(bio, false), struct bio *bio)
@@ -103,45 +121,69 @@ static void on_remap(struct bio *bio, dev_t dev, sector_t from)
 
 PROBE(block_bio_remap, on_remap(bio, dev, from), struct bio *bio, dev_t dev, sector_t from)
 
-/* The device that requests are for, if any I/O on it has been seen. */
-static const struct iospan_disk *disk_of(const struct request_queue *queue)
+/* When requests that are only counted were issued.  Tags are distinct within a queue. */
+static u64 issue_times[1024];
+
+static u64 *issue_time(const struct request *rq)
 {
-	return queue->disk ? iospan_disk_seen(queue->disk->part0) : NULL;
+	return &issue_times[(hash_ptr(rq->mq_hctx, 10) + rq->tag) % ARRAY_SIZE(issue_times)];
 }
 
-static void on_issue(struct request *rq)
+static __always_inline void on_issue(struct request *rq)
 {
-	struct iospan_bio_part part = { .bio = rq->bio };
+	const struct bio *bio = rq->bio;
+	bool followed = false;
 	u64 now;
 
-	if (!part.bio || !is_followed(part.bio))
+	if (!bio)
 		return;
-	part.whole = disk_of(rq->q);
 	now = iospan_now();
-	for (; part.bio && part.whole; part.bio = part.bio->bi_next)
-		iospan_io_issue(&part, now);
+	for (; bio; bio = bio->bi_next)
+		followed |= iospan_io_issue(bio, now);
+	if (!followed)
+		WRITE_ONCE(*issue_time(rq), now);
 }
 
 PROBE(block_rq_issue, on_issue(rq), struct request *rq)
 
-static void on_request_complete(struct request *rq, blk_status_t status, unsigned int bytes)
+static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 now)
 {
-	struct iospan_bio_part part = { .bio = rq->bio };
+	struct iospan_disk *disk;
+	unsigned long flags;
+	u64 issued;
+
+	if (!rq->q->disk || blk_rq_is_passthrough(rq) || !bytes || !READ_ONCE(iospan_tracking))
+		return;
+	disk = iospan_disk_of(rq->q->disk->part0);
+	issued = xchg(issue_time(rq), 0) ?: now;
+	if (!disk)
+		return;
+	local_irq_save(flags);
+	iospan_disk_count(disk, is_followed(rq->bio) ? bytes : 0, failed, issued, issued, now);
+	local_irq_restore(flags);
+	if (unlikely(failed) && req_op(rq) == REQ_OP_WRITE)
+		WRITE_ONCE(disk->failed_at, now);
+}
+
+static __always_inline void on_request_complete(struct request *rq, blk_status_t status, u32 bytes)
+{
+	u8 error = unlikely(status) ? -blk_status_to_errno(status) : 0;
+	const struct bio *bio = rq->bio;
+	bool followed = false;
+	u32 left = bytes, part;
 	u64 now;
 
-	if (!part.bio || !is_followed(part.bio))
+	if (!bio)
 		return;
-	part.whole = disk_of(rq->q);
-	part.error = unlikely(status) ? -blk_status_to_errno(status) : 0;
-	part.sequenced = rq->rq_flags & RQF_FLUSH_SEQ;
 	now = iospan_now();
-	for (; part.bio && part.whole; part.bio = part.bio->bi_next) {
-		part.bytes = min(bytes, part.bio->bi_iter.bi_size);
-		iospan_io_complete(&part, now);
-		bytes -= part.bytes;
-		if (!bytes)
-			break;
-	}
+	do {
+		part = min(left, bio->bi_iter.bi_size);
+		followed |= iospan_io_complete(bio, part, error, rq->rq_flags & RQF_FLUSH_SEQ, now);
+		left -= part;
+		bio = bio->bi_next;
+	} while (bio && left);
+	if (!followed)
+		count_only(rq, bytes, error, now);
 }
 
 PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
@@ -150,14 +192,7 @@ PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
 /* For stacked devices, and for bios that fail before they reach a request. */
 static void on_bio_complete(struct bio *bio)
 {
-	struct iospan_bio_part part = {
-		.bio = bio,
-		.bytes = U32_MAX,
-		.error = -blk_status_to_errno(bio->bi_status),
-	};
-
-	if (is_followed(bio))
-		iospan_io_complete(&part, iospan_now());
+	iospan_io_complete(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false, iospan_now());
 }
 
 PROBE(block_bio_complete, on_bio_complete(bio), struct request_queue *queue, struct bio *bio)

@@ -32,7 +32,7 @@ static __always_inline void on_switch(bool preempt, struct task_struct *prev,
 {
 	struct iospan_task *out = iospan_task_current(), *in = iospan_task_find(next);
 
-	if (out || in)
+	if (unlikely(out || in))
 		switch_tasks(out, in, prev, next, !preempt && prev_state != TASK_RUNNING);
 	if (unlikely(next->flags & (PF_WQ_WORKER | PF_IO_WORKER)))
 		iospan_worker_runs(prev);
