@@ -32,6 +32,7 @@ struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 e
 	batch->line.at[AT_CREATED] = now;
 	batch->line.at[AT_DONE] = now;
 	batch->safe_after = now;
+	batch->returned = now;
 	batch->trigger = file->trigger;
 	batch->triggered_by = file->triggered_by;
 	batch->inferred = true;
@@ -295,7 +296,6 @@ unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, 
 	if (!batch)
 		return walk.count;
 
-#pragma GCC unroll 8
 	for (moment = AT_QUEUED; moment < NR_MOMENTS && !batch->inferred; moment++)
 		step(&walk, iospan_stage_until(&batch->line, moment), batch->line.at[moment]);
 

@@ -6,7 +6,7 @@
  * between.  Counters need not agree between CPUs, and over so short a lease
  * the most that NTP may slew (500 ppm) comes to 50 ns.
  */
-#include <linux/clocksource.h>
+#include <linux/math.h>
 #include <linux/timekeeping.h>
 #ifdef CONFIG_ARM64
 #include <asm/arch_timer.h>
@@ -14,24 +14,22 @@
 
 #include "clock.h"
 
-#define LEASE_US	100
-
-DEFINE_PER_CPU(struct iospan_anchor, iospan_anchor);
-u64 iospan_clock_lease __read_mostly;	/* in cycles; 0 if the counter is unusable */
-u32 iospan_clock_mult __read_mostly;
+/* No reading is within a lease of this. */
+DEFINE_PER_CPU(struct iospan_anchor, iospan_anchor) = { .ticks = BIT_ULL(63) };
+u64 iospan_clock_mult __read_mostly;	/* 0 if the counter is unusable */
 
 u64 iospan_clock_renew(void)
 {
 	struct iospan_anchor *anchor = this_cpu_ptr(&iospan_anchor);
-	u64 before = get_cycles();
+	u64 before = iospan_ticks();
 	u64 now = ktime_get_mono_fast_ns();
-	u64 after = get_cycles();
+	u64 after = iospan_ticks();
 
-	/* An interrupt or the hypervisor came between: the pair is no good. */
-	if (after - before > iospan_clock_lease / 16)
-		return now;
-	WRITE_ONCE(anchor->offset, now - mul_u64_u32_shr(after, iospan_clock_mult, CLOCK_SHIFT));
-	WRITE_ONCE(anchor->cycles, after);
+	/* If an interrupt or the hypervisor came between, the pair is no good. */
+	if (iospan_clock_mult && after - before < CLOCK_LEASE_NS / 16) {
+		WRITE_ONCE(anchor->offset, now - after);
+		WRITE_ONCE(anchor->ticks, after);
+	}
 	return now;
 }
 
@@ -50,9 +48,6 @@ void iospan_clock_init(void)
 {
 	u32 khz = counter_khz();
 
-	/* Slower than this, the multiplier overflows. */
-	if (khz < 4000)
-		return;
-	iospan_clock_mult = clocksource_khz2mult(khz, CLOCK_SHIFT);
-	iospan_clock_lease = (u64)khz * LEASE_US / 1000;
+	if (khz)
+		iospan_clock_mult = DIV_ROUND_CLOSEST_ULL((u64)NSEC_PER_MSEC << CLOCK_SHIFT, khz);
 }

@@ -230,7 +230,8 @@ static noinline void add_direct(struct iospan_file *file, const struct iospan_wr
 	batch->triggered_by = write->data.actor;
 	batch->synced = write->durable;
 	join(batch, write, bytes);
-	iospan_batch_settle(batch, now);
+	/* What a call that syncs does once its I/O is done, is to sync. */
+	iospan_batch_settle(batch, write->durable && io ? io->line.at[AT_DONE] : now);
 
 	batch->open = io && !write->nr_waiters && !write->durable;
 	if (batch->open)

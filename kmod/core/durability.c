@@ -281,7 +281,6 @@ static void apply_batch(struct iospan_event *event)
 		iospan_batch_close(batch);
 		spin_unlock_irq(&batch->file->lock);
 	}
-	batch->returned = batch->settled;
 	if (batch->late)
 		link_late(batch);
 	admit(batch);

@@ -266,15 +266,14 @@ out:
 /*
  * A bio was queued, or parked by its cgroup's throttle.  Returns the I/O if it
  * is a new one at the top, for the caller to describe before it goes on.  If not,
- * it is either @known already or lost.
+ * it is -EEXIST for one that is known already, and NULL for one that is lost.
  */
-struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now, bool *known)
+struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now)
 {
 	struct bucket *bucket = bucket_of(key_of(bio));
 	struct iospan_io *io, *stale = NULL;
 	unsigned long flags;
 
-	*known = false;
 	spin_lock_irqsave(&bucket->lock, flags);
 	hlist_for_each_entry(io, &bucket->ios, node) {
 		if (io->bio != bio)
@@ -289,8 +288,7 @@ struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 no
 			show_leg(io);
 		}
 		spin_unlock_irqrestore(&bucket->lock, flags);
-		*known = true;
-		return NULL;
+		return ERR_PTR(-EEXIST);
 	}
 
 	io = create(bio, now);

@@ -107,7 +107,7 @@ static inline void iospan_io_put(struct iospan_io *io)
 		iospan_io_free(io);
 }
 
-struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now, bool *known);
+struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now);
 void iospan_io_remap(const struct bio *bio, dev_t from, sector_t sector, u64 now);
 bool iospan_io_issue(const struct bio *bio, u64 now);
 bool iospan_io_complete(const struct bio *bio, u32 bytes, u8 error, bool sequenced, u64 now);

@@ -208,7 +208,8 @@ void iospan_totals_fate(unsigned long sessions, enum iospan_state state, u64 byt
 
 void iospan_totals_lose(unsigned long sessions, u64 bytes)
 {
-	iospan_lose(LOSS_BYTES, bytes);
+	if (sessions)
+		iospan_lose(LOSS_BYTES, bytes);
 	iospan_totals_fate(sessions, IOSPAN_STATE_UNKNOWN, bytes);
 	iospan_worker_wake(false);
 }
@@ -262,7 +263,7 @@ void iospan_totals_settle(const struct iospan_batch *batch)
 	u64 segments[BATCH_SEGMENTS];
 	unsigned int i, count;
 
-	if (!bytes)
+	if (!bytes || !left)
 		return;
 	iospan_totals_fate(left, batch->state, bytes);
 	if (batch->state == IOSPAN_STATE_UNKNOWN)

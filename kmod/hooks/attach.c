@@ -13,7 +13,7 @@
 #define SITE_BITS	8
 #define PROLOGUE_MAX	16	/* bytes from a function's start to its ftrace site */
 #define FUNCTIONS_MAX	64
-#define GROUPS_MAX	4	/* with an empty one at the end */
+#define GROUPS_MAX	5	/* with an empty one at the end */
 
 /* sched_switch keeps every other hook's idea of the current task: it comes first and goes last. */
 static struct iospan_layer *const layers[] = {
@@ -293,7 +293,7 @@ void iospan_hooks_walk(void (*visit)(const char *name, enum iospan_hook_state st
 			visit(hook->name, IOSPAN_HOOK_ATTACHED, hook->costs, arg);
 		else if (!hook->failed || !is_wanted(layers[i], hook))
 			visit(hook->name, IOSPAN_HOOK_IDLE, hook->costs, arg);
-		else if (!hook->optional)
+		else
 			visit(hook->name, IOSPAN_HOOK_MISSING, hook->costs, arg);
 	}
 	mutex_unlock(&attach_mutex);

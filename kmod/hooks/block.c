@@ -61,11 +61,11 @@ static actor_t submitter(const struct iospan_task *task)
 
 static noinline void follow(struct bio *bio, struct iospan_task *task, bool throttled)
 {
-	struct iospan_io *io;
-	bool known;
+	struct iospan_io *io = iospan_io_submit(bio, throttled, iospan_now());
 
-	io = iospan_io_submit(bio, throttled, iospan_now(), &known);
-	if (task && task->request && !known)
+	if (IS_ERR(io))
+		return;
+	if (task && task->request)
 		iospan_request_add_io(task->request, io);
 	if (!io)
 		return;

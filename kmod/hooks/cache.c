@@ -51,7 +51,7 @@ static __always_inline void copy_begins(struct ftrace_regs *fregs)
 
 static DEFINE_HOT(copy_begins)
 
-static void direct_begins(struct ftrace_regs *fregs)
+static __always_inline void direct_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
 	const struct iov_iter *iter = ARG(struct iov_iter *, 1);
@@ -62,6 +62,8 @@ static void direct_begins(struct ftrace_regs *fregs)
 	iospan_mark(req, STAGE_FS_CPU);
 	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(iter), RQ_DIRECT);
 }
+
+static DEFINE_HOT(direct_begins)
 
 static void copy_range_begins(struct ftrace_regs *fregs)
 {
@@ -236,12 +238,13 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
 	FUNCTION(put_filesystem, unmount_ends, ANY_SESSION, NULL),
 	HOT_FUNCTION(generic_perform_write, copy_begins, ANY_SESSION, NULL),
-	FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION, "links of direct writes"),
+	HOT_FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION, "links of direct writes"),
 #ifdef CONFIG_FS_IOMAP
 	HOT_FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
-	FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),
+	HOT_FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),
 #endif
-	FUNCTION_IF_THERE(blkdev_direct_IO, direct_begins, ANY_SESSION),
+	HOT_FUNCTION(blkdev_direct_IO, direct_begins, ANY_SESSION,
+		     "links of direct writes to block devices"),
 	FUNCTION(vfs_copy_file_range, copy_range_begins, ANY_SESSION, "offsets of reflinks"),
 	FUNCTION(vfs_fsync_range, fsync_range_begins, ANY_SESSION, NULL),
 	FUNCTION(sync_filesystem, filesystem_sync_begins, ANY_SESSION, "durability by syncfs"),

@@ -14,7 +14,6 @@ struct iospan_hook {
 	const char *name;
 	const char *costs;	/* what is lost without it; NULL if nothing works */
 	u32 categories;		/* any of these needs it */
-	bool optional;		/* only some kernels have it, and others need no stand-in */
 	void *probe;					/* of a tracepoint */
 	void (*entry)(struct ftrace_regs *fregs);	/* or of a function */
 	ftrace_func_t direct;		/* for one on every write's way, see HOT_FUNCTION() */
@@ -126,9 +125,6 @@ do {							\
 
 #define HOT_FUNCTION(function, handler, needed_by, loss)	\
 	{ .name = #function, .direct = handler##_hot, .categories = needed_by, .costs = loss }
-
-#define FUNCTION_IF_THERE(function, handler, needed_by)	\
-	{ .name = #function, .entry = handler, .categories = needed_by, .costs = "", .optional = true }
 
 /* Argument @n of a hooked function. */
 #define ARG(type, n)	((type)ftrace_arg(fregs, n))

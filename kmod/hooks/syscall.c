@@ -213,15 +213,17 @@ static noinline void enter_write(int fd, s64 offset, u64 bytes)
 
 static __always_inline void enter(unsigned int both, struct pt_regs *regs, long number)
 {
-	unsigned long args[6];
-
 	if (unlikely(is_32bit() || (number != __NR_write && number != __NR_pwrite64))) {
 		if (!(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
 			enter_other(is_32bit() ? both >> 8 : (u8)both, regs);
 		return;
 	}
-	syscall_get_arguments(current, regs, args);
-	enter_write(args[0], number == __NR_write ? -1 : args[3], args[2]);
+	/* syscall_get_arguments() would cost an array on the stack, and its canary. */
+#ifdef CONFIG_X86
+	enter_write(regs->di, number == __NR_write ? -1 : regs->r10, regs->dx);
+#else
+	enter_write(regs->orig_x0, number == __NR_write ? -1 : regs->regs[3], regs->regs[2]);
+#endif
 }
 
 static void probe_sys_enter(void *data, struct pt_regs *regs, long number)

@@ -119,10 +119,12 @@ enum iospan_attribute {
 	 * Records, which are nests.
 	 *
 	 * CALL: ID, OP, FLAGS, PID, TID, NS_PID, COMM, CGROUP, PATH, DEVICE,
-	 * FILESYSTEM, DEV, INODE, OFFSET, BYTES (asked for), RESULT, START_NS,
+	 * FILESYSTEM, DEV, INODE, OFFSET, BYTES, RESULT, START_NS,
 	 * LATENCY_NS, STAGE*, SEGMENT*, SEGMENTS_OMITTED, WAKER*, CULPRIT, IO*
 	 * (those that the call submitted), IOS_OMITTED, FRAME*, COUNTER*, and from
-	 * the innermost span SPAN_ID, TRACE_ID and NAME.  Segments follow each
+	 * the innermost span SPAN_ID, TRACE_ID and NAME.  BYTES is what was asked
+	 * for, or for sendfile, splice and copy_file_range, whose length is only
+	 * a limit, what was moved.  Segments follow each
 	 * other from START_NS; those omitted are the last.  Frames are of the
 	 * longest unattributed sleep, or else of the longest over 10 ms.
 	 *
