@@ -7,7 +7,7 @@
  * the most that NTP may slew (500 ppm) comes to 50 ns.
  */
 #include <linux/math.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #ifdef CONFIG_ARM64
 #include <asm/arch_timer.h>
 #endif
