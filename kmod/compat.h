@@ -87,8 +87,17 @@
 #define IO_URING_COMPLETE_RES	res
 #endif
 
+struct dirty_throttle_control;
+
 /* The old and the new parameters, for PROBE_EITHER(). */
 #define IO_URING_QUEUE_ARGS	(struct io_kiocb *kreq, int rw), (struct io_kiocb *kreq, bool hashed)
+#define BALANCE_DIRTY_TAIL	unsigned long limit, unsigned long task_limit, unsigned long dirtied, \
+				unsigned long period, long pause, unsigned long start
+#define BALANCE_DIRTY_ARGS								\
+	(struct bdi_writeback *wb, unsigned long thresh, unsigned long background,	\
+	 unsigned long dirty, unsigned long wb_thresh, unsigned long wb_dirty,		\
+	 BALANCE_DIRTY_TAIL),								\
+	(struct bdi_writeback *wb, struct dirty_throttle_control *dtc, BALANCE_DIRTY_TAIL)
 #define PROCESS_EXIT_ARGS	(struct task_struct *thread), (struct task_struct *thread, bool last)
 #define RECLAIM_BEGIN_ARGS	(int order, gfp_t gfp), (gfp_t gfp, int order, struct mem_cgroup *memcg)
 #define RECLAIM_END_ARGS	(unsigned long pages), (unsigned long pages, struct mem_cgroup *memcg)

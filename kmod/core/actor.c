@@ -9,8 +9,10 @@
 #include <linux/hash.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/vmstat.h>
 
 #include "actor.h"
+#include "clock.h"
 #include "compat.h"
 #include "memory.h"
 
@@ -18,6 +20,7 @@
 #define ACTORS		(1U << ACTOR_BITS)
 #define WAYS		8
 #define DIRTY_SHIFT	9	/* dirty memory is counted in sectors */
+#define ELDER_TTL_NS	(2 * NSEC_PER_SEC)
 #define DIRTIEST_TTL_NS	(50 * NSEC_PER_MSEC)
 
 /* Written under actors_lock.  A reader checks the handle before and after. */
@@ -34,6 +37,19 @@ static DEFINE_RAW_SPINLOCK(actors_lock);
 static struct actor *actors;
 /* One count for each actor.  A CPU's own may wrap; their sum is right. */
 static u32 __percpu *dirty;
+
+/* The likeliest owner of dirty memory that is older than the hooks.  Racy, as a guess may be. */
+static struct {
+	actor_t actor;
+	u64 dirtied;
+	u64 seen;
+} elder;
+
+/* The last answer of iospan_actor_dirtiest(), which looks at every actor. */
+static struct {
+	actor_t actor;
+	u64 at;
+} verdict;
 
 static struct actor *slot_of(actor_t handle)
 {
@@ -191,17 +207,32 @@ void iospan_actor_dirtied(actor_t handle, s64 bytes)
 	this_cpu_add(dirty[handle % ACTORS], bytes >> DIRTY_SHIFT);
 }
 
+/*
+ * The current task is being throttled in a write that began before the hooks
+ * were attached.  Of all that was dirty by then, only its own total says anything.
+ */
+void iospan_actor_throttled_unseen(u64 now)
+{
+#ifdef CONFIG_TASK_IO_ACCOUNTING
+	u64 dirtied = elapsed(current->ioac.cancelled_write_bytes, current->ioac.write_bytes);
+
+	if (dirtied < READ_ONCE(elder.dirtied) && now - READ_ONCE(elder.seen) < ELDER_TTL_NS)
+		return;
+	WRITE_ONCE(elder.actor, iospan_actor_user(current));
+	WRITE_ONCE(elder.dirtied, dirtied);
+	WRITE_ONCE(elder.seen, now);
+#endif
+}
+
 /* The owner of most of the dirty memory, if any one process is. */
 actor_t iospan_actor_dirtiest(u64 now)
 {
-	static actor_t dirtiest;
-	static u64 asked;
-	s64 most = 0, total = 0, own;
+	s64 most = 0, total = 0, own, all;
 	actor_t top = 0;
 	int i;
 
-	if (now - READ_ONCE(asked) < DIRTIEST_TTL_NS)
-		return READ_ONCE(dirtiest);
+	if (now - READ_ONCE(verdict.at) < DIRTIEST_TTL_NS)
+		return READ_ONCE(verdict.actor);
 
 	for (i = 0; i < ACTORS; i++) {
 		if (!READ_ONCE(actors[i].dirtier))
@@ -213,15 +244,25 @@ actor_t iospan_actor_dirtiest(u64 now)
 			top = READ_ONCE(actors[i].handle);
 		}
 	}
-	if (most * 2 < total)
+
+	all = (global_node_page_state(NR_FILE_DIRTY) + global_node_page_state(NR_WRITEBACK))
+	      << (PAGE_SHIFT - DIRTY_SHIFT);
+	own = min_t(s64, all - total, READ_ONCE(elder.dirtied) >> DIRTY_SHIFT);
+	if (own > most && now - READ_ONCE(elder.seen) < ELDER_TTL_NS) {
+		most = own;
+		top = READ_ONCE(elder.actor);
+	}
+	if (most * 2 < max(total, all))
 		top = 0;
-	WRITE_ONCE(dirtiest, top);
-	WRITE_ONCE(asked, now);
+	WRITE_ONCE(verdict.actor, top);
+	WRITE_ONCE(verdict.at, now);
 	return top;
 }
 
 int iospan_actors_start(void)
 {
+	memset(&elder, 0, sizeof(elder));
+	memset(&verdict, 0, sizeof(verdict));
 	actors = iospan_table_alloc(ACTORS * sizeof(*actors));
 	dirty = iospan_percpu_alloc(ACTORS * sizeof(u32));
 	return actors && dirty ? 0 : -ENOMEM;

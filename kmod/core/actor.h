@@ -25,6 +25,7 @@ bool iospan_actor_peeked(actor_t actor);
 bool iospan_actor_read(actor_t actor, struct iospan_who *who);
 bool iospan_actor_name(actor_t actor, u32 *pid, char *comm);
 void iospan_actor_dirtied(actor_t actor, s64 bytes);
+void iospan_actor_throttled_unseen(u64 now);
 actor_t iospan_actor_dirtiest(u64 now);
 
 int iospan_actors_start(void);

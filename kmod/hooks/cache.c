@@ -174,6 +174,15 @@ static void on_inode_writeback(struct inode *inode, const struct writeback_contr
 PROBE(writeback_single_inode_start, on_inode_writeback(inode, wbc),
       struct inode *inode, struct writeback_control *wbc, unsigned long nr_to_write)
 
+/* In a writer that may be about to pause. */
+static void on_balance(long pause)
+{
+	if (pause > 0 && !iospan_request_current() && READ_ONCE(iospan_live))
+		iospan_actor_throttled_unseen(iospan_now());
+}
+
+PROBE_EITHER(balance_dirty_pages, on_balance(pause), BALANCE_DIRTY_ARGS)
+
 /* Task context. */
 static void on_writeback_wait(void)
 {
@@ -252,6 +261,7 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(folio_end_writeback, writeback_ends, FOR_DATA, NULL),
 	FUNCTION(truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
 	TRACEPOINT(writeback_single_inode_start, FOR_DATA, "what started a writeback"),
+	TRACEPOINT_EITHER(balance_dirty_pages, FOR_DATA, "who dirtied memory before the session"),
 	TRACEPOINT(folio_wait_writeback, FOR_SLEEP, "fs.journal.commit.data"),
 	{}
 };
