@@ -139,49 +139,98 @@ static bool same_party(const struct iospan_row *a, const struct iospan_row *b)
 	       same_string(a->task.cgroup, b->task.cgroup);
 }
 
-static bool held_up(const struct iospan_row *row, uint32_t stage)
+/* A "set" is a stage, alone or with those below it, as a bit for each number. */
+static double time_in(uint64_t set, const uint64_t stages[IOSPAN_STAGES_MAX])
 {
-	return row->key == IOSPAN_KEY_CULPRIT && !row->other && row->stages[stage];
+	double ns = 0;
+
+	for (; set; set &= set - 1)
+		ns += (double)stages[__builtin_ctzll(set)];
+	return ns;
+}
+
+static double held_up(const struct iospan_row *row, uint64_t set)
+{
+	return row->key == IOSPAN_KEY_CULPRIT && !row->other ? time_in(set, row->stages) : 0;
 }
 
 static void find_culprit(struct iospan_verdict *verdict, const struct iospan_totals *totals,
-			 double stage_ns)
+			 uint64_t set, double stage_ns)
 {
-	uint32_t stage = verdict->stage->id;
 	const struct iospan_row *best = NULL;
-	uint64_t best_ns = 0;
+	double best_ns = 0;
 
 	for (size_t i = 0; i < totals->n_rows; i++) {
 		const struct iospan_row *row = totals->rows[i];
-		uint64_t ns = 0;
+		double own = held_up(row, set), ns = 0;
 
-		if (!held_up(row, stage))
+		if (!own)
 			continue;
 		for (size_t j = 0; j < totals->n_rows; j++)
-			if (held_up(totals->rows[j], stage) && same_party(row, totals->rows[j]))
-				ns += totals->rows[j]->stages[stage];
-		if (!best || ns > best_ns ||
-		    (ns == best_ns && row->stages[stage] > best->stages[stage])) {
+			if (held_up(totals->rows[j], set) && same_party(row, totals->rows[j]))
+				ns += held_up(totals->rows[j], set);
+		if (!best || ns > best_ns || (ns == best_ns && own > held_up(best, set))) {
 			best = row;
 			best_ns = ns;
 		}
 	}
-	if ((double)best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
+	if (best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
 		verdict->culprit = best;
-		verdict->culprit_share = fmin((double)best_ns / stage_ns, 1);
+		verdict->culprit_share = fmin(best_ns / stage_ns, 1);
 	}
 }
 
-static const char *find_device(const struct iospan_totals *totals, uint32_t stage, double stage_ns)
+static const char *find_device(const struct iospan_totals *totals, uint64_t set, double stage_ns)
 {
 	for (size_t i = 0; i < totals->n_rows; i++) {
 		const struct iospan_row *row = totals->rows[i];
 
 		if (row->key == IOSPAN_KEY_DEVICE &&
-		    (double)row->stages[stage] > DEVICE_SHARE_MIN * stage_ns)
+		    time_in(set, row->stages) > DEVICE_SHARE_MIN * stage_ns)
 			return row->device;
 	}
 	return NULL;
+}
+
+static uint64_t family_of(const struct iospan_model *model, const struct iospan_stage *top)
+{
+	uint64_t set = 0;
+
+	for (size_t i = 0; i < model->n_stages; i++)
+		for (const struct iospan_stage *up = model->stages[i]; up; up = up->parent)
+			if (up == top)
+				set |= UINT64_C(1) << model->stages[i]->id;
+	return set;
+}
+
+/*
+ * The largest stage, as a rule.  But a commit is one wait, though it is charged in parts:
+ * if they outweigh that stage together, the commit is the bottleneck, unless that stage is
+ * most of it.  The same goes for any stage that has both a clock and children.
+ */
+static uint64_t find_bottleneck(struct iospan_verdict *verdict, const struct iospan_model *model,
+				 const uint64_t stages[IOSPAN_STAGES_MAX])
+{
+	uint32_t largest = 0;
+	uint64_t set;
+
+	for (uint32_t i = 0; i < IOSPAN_STAGES_MAX; i++)
+		if (stages[i] > stages[largest])
+			largest = i;
+	verdict->stage = iospan_model_stage(model, largest);
+	set = UINT64_C(1) << largest;
+
+	for (size_t i = 0; i < model->n_stages; i++) {
+		const struct iospan_stage *stage = model->stages[i];
+		uint64_t family = stage->clocks ? family_of(model, stage) : 0;
+		double margin = family & set && stage != verdict->stage ? 2 : 1;
+
+		if (time_in(family, stages) > margin * time_in(set, stages)) {
+			verdict->stage = stage;
+			set = family;
+		}
+	}
+	return set;
 }
 
 struct iospan_verdict iospan_verdict(const struct iospan_model *model,
@@ -190,25 +239,21 @@ struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
 	struct iospan_verdict verdict = { };
-	double sum = 0, largest, everywhere;
-	uint32_t stage = 0;
+	double inside, outside, everywhere;
+	uint64_t set;
 
-	for (uint32_t i = 0; i < IOSPAN_STAGES_MAX; i++) {
-		sum += (double)stages[i];
-		if (stages[i] > stages[stage])
-			stage = i;
-	}
-	if (!stages[stage])
+	if (!time_in(UINT64_MAX, stages))
 		return verdict;
-	largest = (double)stages[stage];
-	verdict.stage = iospan_model_stage(model, stage);
-	verdict.share = largest / sum;
-	verdict.gain = sum > largest ? sum / (sum - largest) : INFINITY;
+	set = find_bottleneck(&verdict, model, stages);
+	inside = time_in(set, stages);
+	outside = time_in(~set, stages);
+	verdict.share = inside / (inside + outside);
+	verdict.gain = outside ? (inside + outside) / outside : INFINITY;
 
 	/* Culprits and devices are counted over all calls, and so are judged against all. */
-	everywhere = fmax(largest, (double)all->stages[stage]);
-	find_culprit(&verdict, totals, everywhere);
+	everywhere = fmax(inside, time_in(set, all->stages));
+	find_culprit(&verdict, totals, set, everywhere);
 	if (verdict.stage->at_device)
-		verdict.device = find_device(totals, stage, everywhere);
+		verdict.device = find_device(totals, set, everywhere);
 	return verdict;
 }

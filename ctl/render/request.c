@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One request, in words, around its waterfall. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "render/render.h"
 #include "render/waterfall.h"
@@ -36,7 +37,7 @@ static void render_caller(FILE *file, const struct iospan_request *request)
 		fprintf(file, ", at offset %" PRIu64, request->offset);
 	if (request->filesystem)
 		fprintf(file, ", on %s", text_escape(request->filesystem).s);
-	if (request->device)
+	if (request->device && strcmp(request->device, request->filesystem ?: ""))
 		fprintf(file, " (%s)", text_escape(request->device).s);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (request->flags & 1U << i)

@@ -185,8 +185,7 @@ void render_losses(const struct view *view, const struct iospan_loss *const *los
 {
 	for (size_t i = 0; i < n; i++)
 		if (losses[i]->count)
-			render_paragraph(view, view->style.alert, "Lost: %s %s (%s)",
+			render_paragraph(view, view->style.alert, "Gap in the trace: %s %s.",
 					 text_count(losses[i]->count).s,
-					 text_escape(losses[i]->name).s,
 					 text_escape(losses[i]->meaning).s);
 }

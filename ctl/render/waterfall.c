@@ -108,11 +108,17 @@ static void draw_call(struct waterfall *fall)
 		table_cell(fall->section, STAGE, "until now");
 	table_cell(fall->section, WHO, "caller %s", text_escape(request->task.comm).s);
 	for (size_t i = 0; i < request->n_segments; i++) {
-		const struct iospan_task *waker = request->segments[i].waker;
-		struct libscols_line *line = add_segment(fall, &request->segments[i]);
+		struct iospan_segment run = request->segments[i];
+		struct libscols_line *line;
 
-		if (waker)
-			table_cell(line, WHO, "woken by %s", text_escape(waker->comm).s);
+		while (!run.waker && i + 1 < request->n_segments &&
+		       request->segments[i + 1].stage == run.stage) {
+			run.for_ns += request->segments[++i].for_ns;
+			run.waker = request->segments[i].waker;
+		}
+		line = add_segment(fall, &run);
+		if (run.waker)
+			table_cell(line, WHO, "woken by %s", text_escape(run.waker->comm).s);
 	}
 	draw_rest(fall);
 }
@@ -148,7 +154,8 @@ static void name_holder(struct libscols_line *line, const struct waterfall *fall
 	else if (io && io->issued_ns && io->issued_ns <= ns)
 		table_cell(line, WHO, "device %s", text_escape(io->device).s);
 	else if (io)
-		table_cell(line, WHO, "flusher %s",
+		table_cell(line, WHO, "%s %s",
+			   ns < request->start_ns + request->latency_ns ? "caller" : "flusher",
 			   io->submitter.comm ? text_escape(io->submitter.comm).s : "");
 	else if (!segment->at_ns)
 		table_cell(line, WHO, "caller %s", text_escape(request->task.comm).s);

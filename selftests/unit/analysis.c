@@ -103,6 +103,26 @@ TEST_F(analysis, the_slowest_have_their_own_cause)
 	EXPECT_EQ(120 * MS, iospan_slowest(self->totals, 0.02, slowest));
 }
 
+TEST_F(analysis, a_wait_in_parts_is_one_bottleneck)
+{
+	uint64_t stages[IOSPAN_STAGES_MAX] = {
+		[CPU] = 35, [COMMIT] = 5, [COMMIT_LOG] = 30, [COMMIT_FLUSH] = 30,
+	};
+	struct iospan_verdict verdict;
+
+	self->totals = iospan_tally_totals(self->tally);
+	verdict = iospan_verdict(self->model, self->totals, stages);
+	EXPECT_STREQ("fs.journal.commit", verdict.stage->name);
+	EXPECT_TRUE(fabs(verdict.share - 0.65) < 1e-9);
+
+	stages[COMMIT_FLUSH] = 40;
+	EXPECT_EQ(COMMIT_FLUSH, iospan_verdict(self->model, self->totals, stages).stage->id);
+	/* Stages that are only filed together are not added up. */
+	stages[JOURNAL_START] = 70;
+	stages[CPU] = 80;
+	EXPECT_EQ(CPU, iospan_verdict(self->model, self->totals, stages).stage->id);
+}
+
 static const struct iospan_row *blame(FIXTURE_DATA(analysis) * self)
 {
 	iospan_totals_free(self->totals);

@@ -47,7 +47,7 @@ static inline void put_task(struct wire *wire, uint32_t pid, const char *comm)
 	put_string(wire, COMM, comm);
 }
 
-enum { CPU, FS, JOURNAL, JOURNAL_START, COMMIT, DEVICE, DIRTY, CALL };
+enum { CPU, FS, JOURNAL, JOURNAL_START, COMMIT, DEVICE, DIRTY, CALL, COMMIT_LOG, COMMIT_FLUSH };
 
 static inline struct iospan_model *sample_model(void)
 {
@@ -60,6 +60,8 @@ static inline struct iospan_model *sample_model(void)
 		[DEVICE] = { "device", NULL, "waiting for the disk" },
 		[DIRTY] = { "dirty", NULL, "dirty in the page cache" },
 		[CALL] = { "call", NULL, "inside the call" },
+		[COMMIT_LOG] = { "fs.journal.commit.log", "fs.journal.commit", "its log" },
+		[COMMIT_FLUSH] = { "fs.journal.commit.flush", "fs.journal.commit", "its flush" },
 	};
 	struct iospan_model *model = iospan_model_new();
 	static struct wire wire;
@@ -72,6 +74,7 @@ static inline struct iospan_model *sample_model(void)
 			put_string(&wire, PARENT, stages[id][1]);
 		put_string(&wire, SUMMARY, stages[id][2]);
 		put_string(&wire, ADVICE, "something else");
+		put_u32(&wire, CLOCKS, *stages[id][2] ? IOSPAN_CLOCK_CALL : 0);
 		put_u32(&wire, FLAGS, id == DEVICE);
 		if (iospan_model_decode(wire.bytes, wire.size, model))
 			abort();
