@@ -50,7 +50,9 @@ static void add_write(struct spool *spool, uint64_t id, const char *path)
 
 static void walk(struct spool *spool, iospan_request_fn fn, void *arg)
 {
-	spool_walk(spool, &(struct iospan_handlers){ sizeof(struct iospan_handlers), 0, fn, NULL, arg });
+	const struct iospan_handlers handlers = { sizeof(handlers), .request = fn, .arg = arg };
+
+	spool_walk(spool, &handlers);
 }
 
 static void write_json(FIXTURE_DATA(render) * self)
