@@ -16,6 +16,7 @@
 #include "filter.h"
 #include "options.h"
 #include "util/fail.h"
+#include "util/text.h"
 
 /* A file that is yet to be made is fine, in a directory that exists. */
 static const char *resolve_path(const char *typed)
@@ -53,7 +54,7 @@ static void add_dev(struct iospan_settings *settings, dev_t dev)
 			return;
 		}
 	}
-	die_usage("--device: these stand for more than %d devices", IOSPAN_FILTER_MAX);
+	die_usage("--device: that makes more than %d devices and volumes; name the mount points", IOSPAN_FILTER_MAX);
 }
 
 static bool read_line(const char *directory, const char *file, char *line, int size)
@@ -72,6 +73,18 @@ static bool read_line(const char *directory, const char *file, char *line, int s
 	return true;
 }
 
+/* From a block device's directory in sysfs; 0 if it has gone. */
+static dev_t dev_at(const char *directory)
+{
+	unsigned int major, minor;
+	char line[32];
+
+	if (!read_line(directory, "dev", line, sizeof(line)) ||
+	    sscanf(line, "%u:%u", &major, &minor) != 2)
+		return 0;
+	return makedev(major, minor);
+}
+
 /* By the kernel's name or the mapper's.  sysfs has both, even where udev made no node. */
 static dev_t named_device(const char *name)
 {
@@ -82,15 +95,11 @@ static dev_t named_device(const char *name)
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc && !dev; i++) {
 		const char *directory = found.gl_pathv[i];
-		char line[256], *colon;
+		char line[256];
 
-		if ((!strcmp(strrchr(directory, '/') + 1, name) ||
-		     (read_line(directory, "dm/name", line, sizeof(line)) && !strcmp(line, name))) &&
-		    read_line(directory, "dev", line, sizeof(line))) {
-			unsigned int major = strtoul(line, &colon, 10);
-
-			dev = makedev(major, strtoul(colon + !!*colon, NULL, 10));
-		}
+		if (!strcmp(strrchr(directory, '/') + 1, name) ||
+		    (read_line(directory, "dm/name", line, sizeof(line)) && !strcmp(line, name)))
+			dev = dev_at(directory);
 	}
 	globfree(&found);
 	return dev;
@@ -128,6 +137,24 @@ static void add_superblocks(struct iospan_settings *settings, int mount_id, dev_
 	fclose(mounts);
 }
 
+/* Files on a volume or an array are on its disks too, and on the disks of their partitions. */
+static void add_device(struct iospan_settings *settings, dev_t dev)
+{
+	glob_t holders = { };
+
+	add_dev(settings, dev);
+	add_superblocks(settings, -1, dev);
+	glob(text_format("/sys/dev/block/%u:%u/{,*/}holders/*", major(dev), minor(dev)).s,
+	     GLOB_BRACE, NULL, &holders);
+	for (size_t i = 0; i < holders.gl_pathc; i++) {
+		dev_t holder = dev_at(holders.gl_pathv[i]);
+
+		if (holder)
+			add_device(settings, holder);
+	}
+	globfree(&holders);
+}
+
 static void resolve_device(struct iospan_settings *settings, const char *typed)
 {
 	const char *name = !strncmp(typed, "/dev/mapper/", 12) ? typed + 12 : typed;
@@ -138,11 +165,15 @@ static void resolve_device(struct iospan_settings *settings, const char *typed)
 		die_usage("--device \"%s\": no such device, mapper name or mount point", typed);
 	if (S_ISBLK(file.stx_mode))
 		dev = makedev(file.stx_rdev_major, file.stx_rdev_minor);
-	if (!dev && !(file.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+	if (dev) {
+		add_device(settings, dev);
+		return;
+	}
+	if (!(file.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		die_usage("--device \"%s\": neither a block device nor a mount point; --path takes any file",
 			  typed);
-	add_dev(settings, dev ?: makedev(file.stx_dev_major, file.stx_dev_minor));
-	add_superblocks(settings, (int)file.stx_mnt_id, dev);
+	add_dev(settings, makedev(file.stx_dev_major, file.stx_dev_minor));
+	add_superblocks(settings, (int)file.stx_mnt_id, 0);
 }
 
 struct iospan_settings options_settings(const struct options *options)

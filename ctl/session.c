@@ -49,8 +49,8 @@ static bool use_existing(struct session *session, const struct options *options,
 	if (error != -ESRCH)
 		return !session_check(session->io, error);
 	if (options->session)
-		die("there is no session named \"%s\"; start it with \"iospan start --session %s\"",
-		    options->session, options->session);
+		die("there is no session named \"%s\"; \"iospan start --session NAME\" starts one",
+		    options->session);
 	if (needed)
 		die("no session is running; start one with \"iospan start\"");
 	return false;

@@ -113,11 +113,13 @@ static const char rst_head[] =
 	".. SPDX-License-Identifier: GPL-2.0\n"
 	".. Generated from the module's model by \"iospan model --rst\".\n\n"
 	"======\nStages\n======\n\n"
+	".. contents::\n   :local:\n\n"
+	".. The manual page starts here.\n\n"
+	"The two clocks\n==============\n\n"
 	"Each nanosecond of a request belongs to exactly one stage, the deepest that can be\n"
 	"named. The call clock runs from entry to return, and the durability clock from\n"
 	"entry until the data would survive a power cut. ``iospan model STAGE`` prints an\n"
-	"entry of this page.\n\n"
-	".. contents::\n   :local:\n";
+	"entry of this page.\n";
 
 static const struct iospan_stage *find_stage(const struct iospan_model *model, const char *name)
 {

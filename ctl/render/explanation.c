@@ -19,10 +19,12 @@ void render_explanation(const struct view *view, const struct survey *survey, st
 			uint64_t lost)
 {
 	struct sharers sharers = { };
+	struct view sampled = *view;
 
 	if (survey->slowest)
 		sharers = find_sharers(source, survey->slowest);
-	render_calls(view, totals, lost);
+	sampled.sample = survey->slowest;
+	render_calls(&sampled, totals, lost);
 	render_losses(view, session->losses, session->n_losses);
 	if (survey->slowest) {
 		fputs("\nSlowest: ", view->file);

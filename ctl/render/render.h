@@ -15,6 +15,8 @@ struct view {
 	FILE *file;
 	const struct iospan_model *model;
 	struct style style;
+	/* Optional: its I/Os tell which disk lies under a volume. */
+	const struct iospan_request *sample;
 };
 
 static inline struct view view_of(FILE *file, const struct iospan_model *model)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One request, in words, around its waterfall. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "render/render.h"
@@ -118,15 +119,26 @@ static void render_sharers(const struct view *view, const struct sharers *sharer
 			 sharers->count > ARRAY_SIZE(sharers->ids) ? " ..." : "");
 }
 
-static void render_details(FILE *file, const struct iospan_request *request)
+static void render_counters(FILE *file, const struct iospan_request *request)
 {
 	for (size_t i = 0; i < request->n_counters; i++)
 		fprintf(file, "%s %s %s%s", i ? "," : "Counters:",
 			text_count(request->counters[i].value).s,
 			iospan_counter_name(request->counters[i].id) ?: "unknown",
 			i + 1 == request->n_counters ? ".\n" : "");
+}
+
+static void render_stack(const struct view *view, const struct iospan_request *request)
+{
+	char *stack = NULL;
+	size_t size;
+	FILE *file = must(open_memstream(&stack, &size));
+
 	for (size_t i = 0; i < request->n_frames; i++)
-		fprintf(file, "%s  %s\n", i ? "" : "Asleep in:\n", text_escape(request->frames[i]).s);
+		fprintf(file, "%s%s", i ? " < " : "Asleep in: ", text_escape(request->frames[i]).s);
+	fclose(file);
+	render_paragraph(view, view->style.dim, "%s", (char *)must(stack));
+	free(stack);
 }
 
 void render_waterfall(const struct view *view, const struct iospan_request *request,
@@ -150,5 +162,6 @@ void render_waterfall(const struct view *view, const struct iospan_request *requ
 		render_sharers(view, sharers);
 	fputc('\n', view->file);
 	draw_waterfall(view, request, source);
-	render_details(view->file, request);
+	render_counters(view->file, request);
+	render_stack(view, request);
 }

@@ -9,7 +9,9 @@
 void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	struct text errors = { }, losses = text_format("%s lost", lost ? text_count(lost).s : "none");
+	struct text losses = text_format("%s lost", lost ? text_count(lost).s : "none");
+	struct text errors = { }, calls, spread;
+	bool narrow;
 
 	if (!all->calls) {
 		fprintf(view->file, "0 requests: no write or sync to a file or block device; %s.\n",
@@ -18,11 +20,13 @@ void render_headline(const struct view *view, const struct iospan_totals *totals
 	}
 	if (all->errors)
 		errors = text_format(" (%s failed)", text_count(all->errors).s);
-	render_paragraph(view, "", "%s request%s%s, %s inside calls.  p50 %s  p99 %s  max %s  %s",
-			 text_count(all->calls).s, plural(all->calls), errors.s,
-			 text_time(all->latency_ns).s, text_estimate(iospan_percentile(all, 0.5)).s,
-			 text_estimate(iospan_percentile(all, 0.99)).s, text_max(all).s,
-			 losses.s);
+	calls = text_format("%s request%s%s, %s inside calls.", text_count(all->calls).s,
+			    plural(all->calls), errors.s, text_time(all->latency_ns).s);
+	spread = text_format("p50 %s  p99 %s  max %s  %s", text_estimate(iospan_percentile(all, 0.5)).s,
+			     text_estimate(iospan_percentile(all, 0.99)).s, text_max(all).s,
+			     losses.s);
+	narrow = view->style.bars && (int)(strlen(calls.s) + 2 + strlen(spread.s)) > view->style.columns;
+	fprintf(view->file, "%s%s%s\n", calls.s, narrow ? "\n" : "  ", spread.s);
 }
 
 struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link)
@@ -52,6 +56,20 @@ static struct text text_gain(double gain)
 	return text_format(gain < 9.95 ? "up to %.1fx" : "up to %.0fx", gain);
 }
 
+static struct text text_place(const struct view *view, const char *device)
+{
+	if (!device)
+		return (struct text){ };
+	for (size_t i = 0; view->sample && i < view->sample->n_ios; i++) {
+		const struct iospan_io *io = view->sample->ios[i];
+
+		if (io->top_device && !strcmp(io->top_device, device))
+			return text_format(", on %s over %s", text_escape(device).s,
+					   text_escape(io->device).s);
+	}
+	return text_format(", on %s", text_escape(device).s);
+}
+
 static void render_bottleneck(const struct view *view, const char *title,
 			      const struct iospan_verdict *verdict)
 {
@@ -59,9 +77,8 @@ static void render_bottleneck(const struct view *view, const char *title,
 	const char *advice = verdict->stage->advice;
 
 	render_paragraph(view, view->style.bold,
-			 "%s: %s%s%s (%s). Without it these calls would be %s faster.", title,
-			 text_escape(words_for(verdict->stage)).s, verdict->device ? ", on " : "",
-			 verdict->device ? text_escape(verdict->device).s : "",
+			 "%s: %s%s (%s). Without it these calls would be %s faster.", title,
+			 text_escape(words_for(verdict->stage)).s, text_place(view, verdict->device).s,
 			 text_percent(verdict->share).s, text_gain(verdict->gain).s);
 	if (culprit)
 		render_paragraph(view, culprit->self ? "" : view->style.alert, "%s: %s.",
