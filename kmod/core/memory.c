@@ -94,12 +94,18 @@ static unsigned int footprint(const struct iospan_pool *pool)
 		     max_t(unsigned int, pool->align, sizeof(void *)));
 }
 
+/* The caller takes the bytes back if it is refused, or then gets no memory. */
+static bool charge(long bytes)
+{
+	return atomic_long_add_return(bytes, &pool_bytes) <=
+	       max(atomic_long_read(&budget), READ_ONCE(ceiling));
+}
+
 static void *grow(struct iospan_pool *pool, gfp_t gfp)
 {
-	long used = atomic_long_add_return(footprint(pool), &pool_bytes);
 	void *object = NULL;
 
-	if (used <= max(atomic_long_read(&budget), READ_ONCE(ceiling)))
+	if (charge(footprint(pool)))
 		object = kmem_cache_alloc(pool->cache, gfp | __GFP_NOWARN);
 	if (!object)
 		atomic_long_sub(footprint(pool), &pool_bytes);
@@ -108,10 +114,12 @@ static void *grow(struct iospan_pool *pool, gfp_t gfp)
 
 static void shrink(struct iospan_pool *pool, void **objects, unsigned int count)
 {
-	if (!count)
-		return;
-	kmem_cache_free_bulk(pool->cache, count, objects);
 	atomic_long_sub((long)count * footprint(pool), &pool_bytes);
+	/* SLAB's bulk calls turn interrupts on. */
+	while (IS_ENABLED(CONFIG_SLAB) && count)
+		kmem_cache_free(pool->cache, objects[--count]);
+	if (count)
+		kmem_cache_free_bulk(pool->cache, count, objects);
 }
 
 /* Leaves at least one entry, which is NULL if there is no memory. */
@@ -141,11 +149,36 @@ static noinline void spill(struct iospan_pool *pool, struct iospan_magazine *mag
 	magazine->count = keep;
 }
 
+/* Past the reserve it is far cheaper to take several at once, which needs interrupts on. */
+static noinline void top_up(struct iospan_pool *pool)
+{
+	struct iospan_magazine *magazine;
+	void *objects[MAGAZINE - 2];
+	unsigned int count = ARRAY_SIZE(objects);
+
+	if (!charge(count * footprint(pool)) ||
+	    !kmem_cache_alloc_bulk(pool->cache, GFP_NOWAIT | __GFP_NOWARN, count, objects))
+		return atomic_long_sub(count * footprint(pool), &pool_bytes);
+
+	local_irq_disable();
+	magazine = this_cpu_ptr(pool->magazines);
+	if (magazine->count) {
+		shrink(pool, objects, count);
+	} else {
+		memcpy(magazine->objects, objects, sizeof(objects));
+		magazine->count = count;
+	}
+	local_irq_enable();
+}
+
 void *iospan_pool_get(struct iospan_pool *pool)
 {
 	unsigned long flags;
 	void *object;
 
+	if (CACHING && unlikely(!this_cpu_read(pool->magazines->count)) && !READ_ONCE(pool->stock) &&
+	    in_task() && !irqs_disabled())
+		top_up(pool);
 	local_irq_save(flags);
 	object = iospan_pool_take(pool);
 	local_irq_restore(flags);

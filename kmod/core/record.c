@@ -9,6 +9,7 @@
 #include "waiter.h"
 
 #define RECORD_IOS	32
+#define OUTCOME_MAX	(128 + (REQUEST_SEGMENTS + NR_CALL_STAGES) * sizeof(struct amount_attr))
 
 void iospan_put_who(struct iospan_buffer *out, const struct iospan_who *who)
 {
@@ -52,32 +53,55 @@ void iospan_put_path(struct iospan_buffer *out, const struct iospan_name *name)
 	put_u64(out, IOSPAN_A_INODE, name->inode);
 }
 
+/* A STAGE or SEGMENT attribute.  The write_*() functions need the room to be there. */
+struct amount_attr {
+	struct nlattr header;
+	struct iospan_amount amount;
+};
+
+static __always_inline struct amount_attr amount_attr(u16 type, u64 segment)
+{
+	return (struct amount_attr){ { sizeof(struct amount_attr), type },
+				     { segment_stage(segment), segment_ns(segment) } };
+}
+
+static __always_inline char *write_segments(char *at, const u64 *segments, unsigned int count)
+{
+	struct amount_attr *attr = (void *)at;
+
+	while (count--)
+		*attr++ = amount_attr(IOSPAN_A_SEGMENT, *segments++);
+	return (char *)attr;
+}
+
+static __always_inline char *write_stages(char *at, const u64 *segments, unsigned int count)
+{
+	struct amount_attr *attr = (void *)at, *earlier;
+	u64 seen = 0;
+
+	for (; count--; segments++) {
+		if (likely(!(seen & BIT_ULL(segment_stage(*segments))))) {
+			seen |= BIT_ULL(segment_stage(*segments));
+			*attr++ = amount_attr(IOSPAN_A_STAGE, *segments);
+			continue;
+		}
+		for (earlier = (void *)at; earlier->amount.id != segment_stage(*segments);)
+			earlier++;
+		earlier->amount.value += segment_ns(*segments);
+	}
+	return (char *)attr;
+}
+
 static void put_segments(struct iospan_buffer *out, const u64 *segments, unsigned int count)
 {
-	while (count--) {
-		put_amount(out, IOSPAN_A_SEGMENT, segment_stage(*segments), segment_ns(*segments));
-		segments++;
-	}
+	if (likely(count * sizeof(struct amount_attr) <= out->end - out->at))
+		out->at = write_segments(out->at, segments, count);
 }
 
 void iospan_put_stages(struct iospan_buffer *out, const u64 *segments, unsigned int count)
 {
-	struct iospan_amount *sums[NR_TIMED_STAGES];
-	unsigned int stage;
-	u64 seen = 0;
-
-	for (; count--; segments++) {
-		stage = segment_stage(*segments);
-		if (seen & BIT_ULL(stage)) {
-			sums[stage]->value += segment_ns(*segments);
-			continue;
-		}
-		sums[stage] = put_reserve(out, IOSPAN_A_STAGE, sizeof(**sums));
-		if (unlikely(!sums[stage]))
-			return;
-		*sums[stage] = (struct iospan_amount){ stage, segment_ns(*segments) };
-		seen |= BIT_ULL(stage);
-	}
+	if (count * sizeof(struct amount_attr) <= out->end - out->at)
+		out->at = write_stages(out->at, segments, count);
 }
 
 static void put_time(struct iospan_buffer *out, u16 type, u64 time)
@@ -216,58 +240,86 @@ static u32 call_flags(u32 state)
 	       (state & RQ_AIO ? IOSPAN_CALL_AIO : 0);
 }
 
-/* The attributes of a CALL.  Returns whether they include raw frames. */
-bool iospan_put_call(struct iospan_buffer *to, const struct iospan_request *req,
-		     const struct iospan_session *session, u32 flags, bool ended)
+/* What a thread's calls on one file have in common. */
+static noinline void put_subject(struct iospan_buffer *out, const struct iospan_request *req)
 {
 	const struct iospan_volume *volume = req->target.volume;
-	/* A copy that nothing can alias stays in registers. */
-	struct iospan_buffer out = *to;
 
-	put_u64(&out, IOSPAN_A_ID, req->id);
+	put_u32(out, IOSPAN_A_TID, req->tid);
+	if (unlikely(!iospan_put_actor(out, req->target.actor)))
+		put_u32(out, IOSPAN_A_PID, req->pid);
+	iospan_put_path(out, req->target.name);
+	if (volume) {
+		put_u32(out, IOSPAN_A_DEV, new_encode_dev(volume->dev));
+		put_text(out, IOSPAN_A_DEVICE, volume->id, sizeof(volume->id));
+		put_text(out, IOSPAN_A_FILESYSTEM, volume->type, sizeof(volume->type));
+	}
+}
+
+static noinline bool put_unusual(struct iospan_buffer *out, const struct iospan_request *req,
+				 const struct iospan_session *session, bool ended)
+{
+	if (req->state & RQ_SPANNED)
+		put_tag(out, &req->tag);
+	if (ended && (req->state & RQ_COUNTING))
+		put_counts(out, &req->counts, session);
+	return (req->state & RQ_RICH) && put_rich(out, req, session, ended);
+}
+
+/* The rest of a CALL.  Returns whether it includes raw frames. */
+static __always_inline bool put_outcome(struct iospan_buffer *to, const struct iospan_request *req,
+					const struct iospan_session *session, u32 flags, bool ended)
+{
+	/* With room for all, and nothing to alias it, this needs no more checks. */
+	struct iospan_buffer out = { to->at, to->at + OUTCOME_MAX };
+
+	if (unlikely(to->end - to->at < OUTCOME_MAX))
+		return false;
 	put_u32(&out, IOSPAN_A_OP, req->op);
 	put_u32(&out, IOSPAN_A_FLAGS, flags | call_flags(req->state));
-	put_u32(&out, IOSPAN_A_TID, req->tid);
-	if (req->state & RQ_PLACED)
-		put_u64(&out, IOSPAN_A_OFFSET, req->offset);
-	if (req->state & RQ_SIZED)
-		put_u64(&out, IOSPAN_A_BYTES, req->bytes);
-	else if (ended && req->op == IOSPAN_OP_WRITE)
-		put_u64(&out, IOSPAN_A_BYTES, max_t(s64, req->result, 0));
 	if (ended)
 		put_u64(&out, IOSPAN_A_RESULT, req->result);
 	put_u64(&out, IOSPAN_A_START_NS, req->start);
 	put_u64(&out, IOSPAN_A_LATENCY_NS, req->cursor - req->start);
-	*to = out;
+	if (likely(req->state & RQ_SIZED))
+		put_u64(&out, IOSPAN_A_BYTES, req->bytes);
+	else if (ended && req->op == IOSPAN_OP_WRITE)
+		put_u64(&out, IOSPAN_A_BYTES, max_t(s64, req->result, 0));
+	if (likely(req->state & RQ_PLACED))
+		put_u64(&out, IOSPAN_A_OFFSET, req->offset);
 
-	iospan_put_stages(to, req->segments, req->nr_segments);
-	put_segments(to, req->segments, min_t(u8, req->nr_segments, REQUEST_SEGMENTS));
-	if (unlikely(!iospan_put_actor(to, req->target.actor)))
-		put_u32(to, IOSPAN_A_PID, req->pid);
-	iospan_put_path(to, req->target.name);
-	if (volume) {
-		put_u32(to, IOSPAN_A_DEV, new_encode_dev(volume->dev));
-		put_text(to, IOSPAN_A_DEVICE, volume->id, sizeof(volume->id));
-		put_text(to, IOSPAN_A_FILESYSTEM, volume->type, sizeof(volume->type));
-	}
-
-	if (likely(!(req->state & RQ_UNUSUAL)))
-		return false;
-	if (req->state & RQ_SPANNED)
-		put_tag(to, &req->tag);
-	if (ended && (req->state & RQ_COUNTING))
-		put_counts(to, &req->counts, session);
-	return (req->state & RQ_RICH) && put_rich(to, req, session, ended);
+	out.at = write_stages(out.at, req->segments, req->nr_segments);
+	to->at = write_segments(out.at, req->segments, min_t(u8, req->nr_segments, REQUEST_SEGMENTS));
+	return unlikely(req->state & RQ_UNUSUAL) && put_unusual(to, req, session, ended);
 }
 
-void iospan_record_call(struct iospan_buffer *out, const struct iospan_request *req,
+/* The attributes of a CALL, for one that has not ended. */
+void iospan_put_call(struct iospan_buffer *out, const struct iospan_request *req,
+		     const struct iospan_session *session)
+{
+	put_u64(out, IOSPAN_A_ID, req->id);
+	put_subject(out, req);
+	put_outcome(out, req, session, 0, false);
+}
+
+/* Makes a CALL record in @draft. */
+void iospan_record_call(struct iospan_draft *draft, const struct iospan_request *req,
 			const struct iospan_session *session, u32 flags)
 {
-	struct nlattr *nest = put_nest(out, IOSPAN_A_CALL);
+	struct iospan_buffer out = { draft->data, draft->data + sizeof(draft->data) };
+	struct nlattr *nest = put_nest(&out, IOSPAN_A_CALL);
 
-	if (iospan_put_call(out, req, session, flags, true) && nest)
+	put_u64(&out, IOSPAN_A_ID, req->id);
+	if (unlikely(draft->key != req->target.key || draft->tid != req->tid || !draft->key)) {
+		put_subject(&out, req);
+		draft->key = req->target.key;
+		draft->tid = req->tid;
+		draft->subject_end = out.at;
+	}
+	out.at = draft->subject_end;
+	if (put_outcome(&out, req, session, flags, true))
 		nest->nla_type |= RECORD_HAS_FRAMES;
-	put_nest_end(out, nest);
+	put_nest_end(&out, nest);
 }
 
 void iospan_record_volatile(struct iospan_buffer *out, u64 id)
@@ -295,10 +347,11 @@ static void put_carriers(struct iospan_buffer *out, const struct iospan_waiter *
 	put_omitted(out, budget, 0);
 }
 
-enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct iospan_waiter *waiter)
+enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct iospan_waiter *waiter,
+				     u64 now)
 {
 	struct nlattr *nest = put_nest(out, IOSPAN_A_DURABILITY);
-	u64 segments[BATCH_SEGMENTS], now = 0;
+	static u64 segments[BATCH_SEGMENTS];
 	const struct iospan_batch *last;
 	struct iospan_fate fate;
 
@@ -314,8 +367,6 @@ enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct ios
 	}
 	if (fate.state == IOSPAN_STATE_DURABLE)
 		put_u64(out, IOSPAN_A_DURABLE_NS, max(iospan_batch_durable_at(last), waiter->start));
-	else
-		now = ktime_get_mono_fast_ns();
 
 	if (fate.state != IOSPAN_STATE_UNKNOWN)
 		put_segments(out, segments,
@@ -326,7 +377,8 @@ enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct ios
 		put_nested_actor(out, IOSPAN_A_TRIGGERED_BY, last->triggered_by);
 		put_nested_actor(out, IOSPAN_A_COMMITTER, last->commit.thread);
 	}
-	put_carriers(out, waiter);
+	if (waiter->pieces)
+		put_carriers(out, waiter);
 	put_nest_end(out, nest);
 	return fate.state;
 }
@@ -377,19 +429,21 @@ static void export_frames(struct iospan_buffer *out, const struct nlattr *attr)
 	}
 }
 
-/* How many bytes of these records, and in @count how many of them, fit in @room once exported. */
-size_t iospan_records_fitting(const void *records, size_t len, size_t room, u64 *count)
+/* How many bytes of these records fit in @room once exported, and in @left how many records do not. */
+size_t iospan_records_fitting(const void *records, size_t len, size_t room, u64 *left)
 {
+	size_t at, need = 0, fitting = 0;
 	const struct nlattr *record;
-	size_t at, need = 0;
 
-	for (*count = 0, at = 0; at < len; at += record->nla_len, ++*count) {
+	for (*left = 0, at = 0; at < len; at += record->nla_len) {
 		record = records + at;
 		need += record->nla_len + (record->nla_type & RECORD_HAS_FRAMES ? FRAMES_MAX : 0);
-		if (need > room)
-			break;
+		if (need <= room)
+			fitting += record->nla_len;
+		else
+			++*left;
 	}
-	return at;
+	return fitting;
 }
 
 /* Copies attributes or whole records, with names in place of addresses. */

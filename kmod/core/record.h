@@ -18,6 +18,14 @@
 /* What a stack may grow by as its frames get their names. */
 #define FRAMES_MAX		(STACK_SHOWN * (STACK_NAME_MAX + NLA_HDRLEN))
 
+/* Where CALL records are made.  The next starts from the last, if it has the same target. */
+struct iospan_draft {
+	u64 key;
+	u32 tid;
+	char *subject_end;
+	char data[RECORD_MAX];
+};
+
 struct iospan_name;
 struct iospan_request;
 struct iospan_session;
@@ -30,18 +38,19 @@ void iospan_put_path(struct iospan_buffer *out, const struct iospan_name *name);
 void iospan_put_stages(struct iospan_buffer *out, const u64 *segments, unsigned int count);
 
 /* Any context but the scheduler's. */
-bool iospan_put_call(struct iospan_buffer *out, const struct iospan_request *req,
-		     const struct iospan_session *session, u32 flags, bool ended);
-void iospan_record_call(struct iospan_buffer *out, const struct iospan_request *req,
+void iospan_put_call(struct iospan_buffer *out, const struct iospan_request *req,
+		     const struct iospan_session *session);
+void iospan_record_call(struct iospan_draft *draft, const struct iospan_request *req,
 			const struct iospan_session *session, u32 flags);
 void iospan_record_volatile(struct iospan_buffer *out, u64 id);
 void iospan_record_span(struct iospan_buffer *out, const struct iospan_span *span,
 			const struct iospan_session *session, u64 now);
 
 /* Under the worker's lock. */
-enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct iospan_waiter *waiter);
+enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct iospan_waiter *waiter,
+				     u64 now);
 
-size_t iospan_records_fitting(const void *records, size_t len, size_t room, u64 *count);
+size_t iospan_records_fitting(const void *records, size_t len, size_t room, u64 *left);
 /* May take a while. */
 void iospan_record_export(struct iospan_buffer *out, const void *attrs, size_t len);
 

@@ -205,11 +205,11 @@ static __always_inline bool has_data(const struct iospan_request *req)
 static noinline void retain(struct iospan_request *req, unsigned long sessions)
 {
 	struct iospan_waiter *waiters[NR_SESSIONS];
-	unsigned int number, count = 0;
+	unsigned int count = 0;
 	bool follow = has_data(req);
 
-	for_each_set_bit(number, &sessions, NR_SESSIONS) {
-		waiters[count] = iospan_session_keep(number, req, follow);
+	for (; sessions; sessions &= sessions - 1) {
+		waiters[count] = iospan_session_keep(__ffs(sessions), req, follow);
 		count += !!waiters[count];
 	}
 	if (follow)
@@ -336,6 +336,26 @@ static noinline void return_otherwise(struct iospan_request *req, long result)
 	finish(task, req, iospan_now());
 }
 
+/* retain(), for the one session of iospan run or iospan record. */
+static noinline void retain_cached(struct iospan_request *req, unsigned long sessions)
+{
+	struct iospan_waiter *waiter;
+	struct iospan_data data;
+	bool marked;
+
+	if (!is_power_of_2(sessions) || !has_data(req))
+		return retain(req, sessions);
+	waiter = iospan_session_keep(__ffs(sessions), req, true);
+	data = data_of(req);
+	local_irq_disable();
+	marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes, waiter);
+	local_irq_enable();
+	if (!marked)
+		report_write(req, &waiter, !!waiter);
+	if (waiter)
+		iospan_waiter_submit(waiter);
+}
+
 /* The steps of finish() that a write needs if all it did was copy into the cache. */
 static __always_inline void return_cached(struct iospan_request *req, long result)
 {
@@ -349,12 +369,13 @@ static __always_inline void return_cached(struct iospan_request *req, long resul
 	retaining = iospan_tally(req, result, true);
 	if (likely(!retaining)) {
 		data = data_of(req);
-		marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes);
+		marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes,
+						   NULL);
 	}
 	local_irq_enable();
 
 	if (unlikely(retaining))
-		retain(req, retaining);
+		retain_cached(req, retaining);
 	else if (unlikely(!marked) && has_data(req))
 		report_write(req, NULL, 0);
 	iospan_task_bind(container_of(req, struct iospan_task, own), NULL);

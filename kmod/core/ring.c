@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "memory.h"
+#include "record.h"
 #include "ring.h"
 
 #define BYTES_PER_SLOT	128	/* few records are smaller */
@@ -13,35 +14,44 @@ static u32 start_of(const struct iospan_ring *ring, u64 number)
 	return number == ring->head ? ring->end : ring->starts[number & (ring->slots - 1)];
 }
 
-/* The caller holds the lock.  @len is a small part of the size. */
-void iospan_ring_write(struct iospan_ring *ring, const void *record, u32 len)
+/* The caller holds the lock. */
+void iospan_ring_write(struct iospan_ring *ring, const struct nlattr *attr)
 {
+	const void *record = attr;
+	u32 len = attr->nla_len;
 	u32 offset = ring->end & (ring->size - 1), first = min(len, ring->size - offset);
 
 	while (ring->head - ring->tail == ring->slots ||
 	       ring->end + len - start_of(ring, ring->tail) > ring->size)
 		ring->tail++;
-	memcpy(ring->data + offset, record, first);
-	if (unlikely(first < len))
-		memcpy(ring->data, record + first, len - first);
 	ring->starts[ring->head++ & (ring->slots - 1)] = ring->end;
 	WRITE_ONCE(ring->end, ring->end + len);
+	if (unlikely(attr->nla_type & RECORD_HAS_FRAMES))
+		ring->plain_from = ring->head;
+	if (unlikely(first < len))
+		memcpy(ring->data, record + first, len - first);
+	memcpy(ring->data + offset, record, first);
 }
 
-/* Copies the whole records from @cursor on that fit in @room, and returns their size. */
+/*
+ * Copies the whole records from @cursor on that fit in @room, and returns their
+ * size.  If @only_plain, it copies nothing unless none has raw frames.
+ */
 size_t iospan_ring_read(struct iospan_ring *ring, u64 *cursor, u64 *missed, void *to, size_t room,
-			u64 *first_read)
+			bool only_plain)
 {
 	u32 start, len, offset, first;
-	u64 from, until;
+	u64 from, until, step;
 
 	spin_lock_irq(&ring->lock);
 	from = clamp(*cursor, ring->tail, ring->head);
 	if (from > *cursor)
 		*missed += from - *cursor;
 	start = start_of(ring, from);
-	for (until = from; until < ring->head && start_of(ring, until + 1) - start <= room; until++)
-		;
+	until = from;
+	for (step = only_plain && from < ring->plain_from ? 0 : ring->slots; step; step /= 2)
+		if (until + step <= ring->head && start_of(ring, until + step) - start <= room)
+			until += step;
 
 	len = start_of(ring, until) - start;
 	offset = start & (ring->size - 1);
@@ -49,7 +59,6 @@ size_t iospan_ring_read(struct iospan_ring *ring, u64 *cursor, u64 *missed, void
 	memcpy(to, ring->data + offset, first);
 	memcpy(to + first, ring->data, len - first);
 	*cursor = until;
-	*first_read = from;
 	spin_unlock_irq(&ring->lock);
 	return len;
 }

@@ -19,14 +19,10 @@ u16 iospan_sessions_by_op[__IOSPAN_OP_MAX] __read_mostly;
 void (*iospan_notify)(const struct iospan_session *session, const struct iospan_follower *follower);
 
 static unsigned long matching __read_mostly;	/* the numbers of those that take requests */
-static char __percpu *scratch;			/* a record in the making; interrupts off */
+static struct iospan_draft __percpu *drafts;	/* used with interrupts off */
+static char *fate_draft;			/* the worker's */
 
 static_assert(NR_LOSSES <= ARRAY_SIZE(((struct iospan_session *)0)->losses));
-
-struct iospan_session *iospan_session_of_worker(unsigned int number)
-{
-	return rcu_dereference_protected(iospan_sessions[number], true);
-}
 
 struct iospan_session *iospan_session_named(const char *name)
 {
@@ -95,34 +91,30 @@ bool iospan_is_reader(u32 pid)
 	return false;
 }
 
-/* Interrupts must be off until it is stored. */
+/* For a record other than a CALL.  Interrupts must be off until it is stored. */
 static struct iospan_buffer begin_record(void)
 {
-	char *start = this_cpu_ptr(scratch);
+	struct iospan_draft *draft = this_cpu_ptr(drafts);
 
-	return (struct iospan_buffer){ start, start + RECORD_MAX };
+	draft->key = 0;
+	return (struct iospan_buffer){ draft->data, draft->data + sizeof(draft->data) };
 }
 
-static u32 length_of(const struct iospan_buffer *record)
+static const struct nlattr *end_record(void)
 {
-	return RECORD_MAX - (record->end - record->at);
+	return (struct nlattr *)this_cpu_ptr(drafts)->data;
 }
 
-static void store(struct iospan_ring *ring, const struct iospan_buffer *record)
+static void append(struct iospan_keepsake *keepsake, const struct nlattr *record)
 {
-	iospan_ring_write(ring, record->end - RECORD_MAX, length_of(record));
-}
-
-static void append(struct iospan_keepsake *keepsake, const struct iospan_buffer *record)
-{
-	if (keepsake->len + length_of(record) > sizeof(keepsake->records))
+	if (keepsake->len + record->nla_len > sizeof(keepsake->records))
 		return;
-	memcpy(keepsake->records + keepsake->len, record->end - RECORD_MAX, length_of(record));
-	keepsake->len += length_of(record);
+	memcpy(keepsake->records + keepsake->len, record, record->nla_len);
+	keepsake->len += record->nla_len;
 }
 
 static void keep_slowest(struct iospan_session *session, const struct iospan_request *req,
-			 const struct iospan_buffer *record)
+			 const struct nlattr *record)
 {
 	struct iospan_keepsake *keepsake = session->slowest;
 	unsigned int i;
@@ -139,14 +131,22 @@ static void keep_slowest(struct iospan_session *session, const struct iospan_req
 }
 
 /* Under the ring's lock. */
-static void store_fate(struct iospan_session *session, u64 id, const struct iospan_buffer *record)
+static void store_fate(struct iospan_session *session, u64 id, const struct nlattr *record)
 {
 	unsigned int i;
 
-	store(&session->ring, record);
+	iospan_ring_write(&session->ring, record);
 	for (i = 0; session->slowest && i < NR_SLOWEST; i++)
 		if (session->slowest[i].id == id)
 			append(&session->slowest[i], record);
+}
+
+static noinline void store_volatile(struct iospan_session *session, u64 id)
+{
+	char record[32] __aligned(4);
+
+	iospan_record_volatile(&(struct iospan_buffer){ record, record + sizeof(record) }, id);
+	store_fate(session, id, (struct nlattr *)record);
 }
 
 /* Readers are told at the worker's pace, unless the ring is filling. */
@@ -174,7 +174,6 @@ struct iospan_waiter *iospan_session_keep(unsigned int number, const struct iosp
 	struct iospan_session *session = iospan_session_of_hook(number);
 	bool in_memory = follow && req->target.volume->in_memory;
 	struct iospan_waiter *waiter = NULL;
-	struct iospan_buffer record;
 	unsigned long flags;
 
 	if (!session)
@@ -192,33 +191,28 @@ struct iospan_waiter *iospan_session_keep(unsigned int number, const struct iosp
 	}
 
 	local_irq_save(flags);
-	record = begin_record();
-	iospan_record_call(&record, req, session, follow ? IOSPAN_CALL_FOLLOWED : 0);
+	iospan_record_call(this_cpu_ptr(drafts), req, session, follow ? IOSPAN_CALL_FOLLOWED : 0);
 	spin_lock(&session->ring.lock);
-	store(&session->ring, &record);
+	iospan_ring_write(&session->ring, end_record());
 	session->retained++;
 	if (session->slowest && req->cursor - req->start > session->least_slowest)
-		keep_slowest(session, req, &record);
-	if (follow && in_memory) {
-		record = begin_record();
-		iospan_record_volatile(&record, req->id);
-		store_fate(session, req->id, &record);
-	}
+		keep_slowest(session, req, end_record());
+	if (unlikely(follow && in_memory))
+		store_volatile(session, req->id);
 	spin_unlock_irqrestore(&session->ring.lock, flags);
 	announce(session, &session->ring);
 	return waiter;
 }
 
-void iospan_session_keep_fate(struct iospan_session *session, const struct iospan_waiter *waiter)
+void iospan_session_keep_fate(struct iospan_session *session, const struct iospan_waiter *waiter,
+			      u64 now)
 {
-	struct iospan_buffer record;
+	struct iospan_buffer record = { fate_draft, fate_draft + RECORD_MAX };
 
-	local_irq_disable();
-	record = begin_record();
-	if (iospan_record_fate(&record, waiter) == IOSPAN_STATE_UNKNOWN)
+	if (iospan_record_fate(&record, waiter, now) == IOSPAN_STATE_UNKNOWN)
 		iospan_lose(LOSS_WAITERS, 1);
-	spin_lock(&session->ring.lock);
-	store_fate(session, waiter->id, &record);
+	spin_lock_irq(&session->ring.lock);
+	store_fate(session, waiter->id, (struct nlattr *)fate_draft);
 	spin_unlock_irq(&session->ring.lock);
 }
 
@@ -238,16 +232,10 @@ void iospan_sessions_keep_span(const struct iospan_span *span, u64 now)
 		record = begin_record();
 		iospan_record_span(&record, span, session, now);
 		spin_lock(&session->spans.lock);
-		store(&session->spans, &record);
+		iospan_ring_write(&session->spans, end_record());
 		spin_unlock_irqrestore(&session->spans.lock, flags);
 		announce(session, &session->spans);
 	}
-}
-
-/* A flight recorder overwrites; a stream keeps most of its ring for new calls. */
-bool iospan_session_has_room(const struct iospan_session *session)
-{
-	return session->persistent || iospan_ring_unread(&session->ring) < session->ring.size / 32;
 }
 
 void iospan_sessions_tend(void)
@@ -348,11 +336,13 @@ struct iospan_session *iospan_session_alloc(bool persistent, u32 ring_bytes)
 
 int iospan_sessions_start(void)
 {
-	scratch = iospan_percpu_alloc(RECORD_MAX);
-	return scratch ? 0 : -ENOMEM;
+	drafts = iospan_percpu_alloc(sizeof(struct iospan_draft));
+	fate_draft = iospan_table_alloc(RECORD_MAX);
+	return drafts && fate_draft ? 0 : -ENOMEM;
 }
 
 void iospan_sessions_stop(void)
 {
-	iospan_percpu_free(scratch, RECORD_MAX);
+	iospan_percpu_free(drafts, sizeof(struct iospan_draft));
+	iospan_table_free(fate_draft, RECORD_MAX);
 }

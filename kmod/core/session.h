@@ -84,10 +84,20 @@ static __always_inline struct iospan_session *iospan_session_of_hook(unsigned in
 }
 
 /* Under the worker's lock. */
-struct iospan_session *iospan_session_of_worker(unsigned int number);
+static inline struct iospan_session *iospan_session_of_worker(unsigned int number)
+{
+	return rcu_dereference_protected(iospan_sessions[number], true);
+}
+
+/* A flight recorder overwrites; a stream keeps most of its ring for new calls. */
+static inline bool iospan_session_has_room(const struct iospan_session *session)
+{
+	return session->persistent || iospan_ring_unread(&session->ring) < session->ring.size / 32;
+}
+
 struct iospan_session *iospan_session_named(const char *name);
-bool iospan_session_has_room(const struct iospan_session *session);
-void iospan_session_keep_fate(struct iospan_session *session, const struct iospan_waiter *waiter);
+void iospan_session_keep_fate(struct iospan_session *session, const struct iospan_waiter *waiter,
+			      u64 now);
 void iospan_sessions_tend(void);
 
 /* From hooks. */

@@ -295,15 +295,17 @@ static struct iospan_waiter *next_to_emit(struct iospan_session *session, bool *
 /* Records what has finished, as far as the session's reader has left room. */
 void iospan_waiters_emit(struct iospan_session *session)
 {
+	u64 now = ktime_get_mono_fast_ns();
 	struct iospan_waiter *waiter;
 	bool evicted;
 
 	while (iospan_session_has_room(session) && (waiter = next_to_emit(session, &evicted))) {
 		if (evicted)
 			WRITE_ONCE(waiter->lost, true);
-		iospan_session_keep_fate(session, waiter);
+		iospan_session_keep_fate(session, waiter, now);
 		release(session, waiter);
-		cond_resched();
+		if (need_resched())
+			cond_resched();
 	}
 }
 

@@ -3,7 +3,7 @@
 #ifndef IOSPAN_WINDOW_H
 #define IOSPAN_WINDOW_H
 
-#include "batch.h"
+#include "waiter.h"
 
 #define WINDOW_SHIFT	6	/* log2 of its blocks: the bits of a u64 */
 
@@ -72,10 +72,12 @@ static __always_inline void iospan_window_write(struct iospan_file *file,
  * It takes the lock, and interrupts must be off.
  */
 static __always_inline bool iospan_window_write_again(struct iospan_file *file, u64 offset,
-						      const struct iospan_data *data, u16 changes)
+						      const struct iospan_data *data, u16 changes,
+						      struct iospan_waiter *waiter)
 {
 	u64 first = offset >> file->shift, last = (offset + data->bytes - 1) >> file->shift;
 	struct iospan_window *window;
+	u64 blocks = (2ULL << last % 64) - (1ULL << first % 64);
 	bool again;
 
 	spin_lock(&file->lock);
@@ -83,8 +85,9 @@ static __always_inline bool iospan_window_write_again(struct iospan_file *file, 
 	again = likely(window && file->changes == changes && !file->shaky &&
 		       first >> WINDOW_SHIFT == window->index && last >> WINDOW_SHIFT == window->index);
 	if (again)
-		iospan_window_write(file, window, (2ULL << last % 64) - (1ULL << first % 64), data,
-				    data->bytes);
+		iospan_window_write(file, window, blocks, data, data->bytes);
+	if (again && waiter)
+		iospan_piece_add(&window->pieces, waiter, blocks);
 	spin_unlock(&file->lock);
 	return again;
 }

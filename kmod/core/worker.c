@@ -35,7 +35,8 @@ void iospan_worker_lock(void)
 	first = llist_reverse_order(llist_del_all(&events));
 	llist_for_each_entry_safe(event, next, first, node) {
 		event->apply(event);
-		cond_resched();
+		if (need_resched())
+			cond_resched();
 	}
 	if (iospan_durability_tidy())
 		iospan_worker_wake(false);

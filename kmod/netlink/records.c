@@ -57,14 +57,17 @@ int iospan_records_start(struct netlink_callback *cb)
 static void drain(struct iospan_buffer *out, struct iospan_ring *ring, u64 *cursor, u64 *missed,
 		  char *records)
 {
-	size_t room = min_t(size_t, out->end - out->at, MESSAGE_BYTES), len, taken;
-	u64 first, kept;
+	size_t room = min_t(size_t, out->end - out->at, MESSAGE_BYTES), len;
+	u64 left;
 
-	len = iospan_ring_read(ring, cursor, missed, records, room, &first);
-	/* Stacks grow as they get their names, so fewer may fit than were read. */
-	taken = iospan_records_fitting(records, len, room, &kept);
-	iospan_record_export(out, records, taken);
-	*cursor = first + kept;
+	len = iospan_ring_read(ring, cursor, missed, out->at, room, true);
+	out->at += len;
+	if (!len && *cursor != READ_ONCE(ring->head)) {
+		/* Stacks grow as they get their names, so fewer may fit than are read. */
+		len = iospan_ring_read(ring, cursor, missed, records, room, false);
+		iospan_record_export(out, records, iospan_records_fitting(records, len, room, &left));
+		*cursor -= left;
+	}
 	iospan_ring_consume(ring, *cursor);
 }
 

@@ -56,7 +56,7 @@ static struct entry *find(const struct snapshot *snapshot, u64 id)
 static int copy_records(struct snapshot *snapshot, struct iospan_session *session)
 {
 	struct iospan_ring *ring = &session->ring;
-	u64 cursor, until, first, missed = 0;
+	u64 cursor, until, missed = 0;
 	size_t len, bytes;
 	unsigned int i;
 
@@ -68,7 +68,7 @@ static int copy_records(struct snapshot *snapshot, struct iospan_session *sessio
 
 	while (cursor < until && snapshot->len <= bytes) {
 		len = iospan_ring_read(ring, &cursor, &missed, snapshot->data + snapshot->len, CHUNK,
-				       &first);
+				       false);
 		snapshot->len += len;
 		cond_resched();
 	}
@@ -140,7 +140,7 @@ static void put_request(struct iospan_replies *replies, const struct entry *entr
 	if (entry->fate)
 		put_raw(out, entry->fate, entry->fate->nla_len);
 	else if (entry->waiter)
-		iospan_record_fate(out, entry->waiter);
+		iospan_record_fate(out, entry->waiter, ktime_get_mono_fast_ns());
 	iospan_reply_end(replies);
 }
 
@@ -188,7 +188,7 @@ static void put_inflight(const struct iospan_request *req, void *arg)
 	struct iospan_buffer *out = iospan_reply_begin(listing->replies);
 	u64 latest = iospan_request_latest(req);
 
-	iospan_put_call(out, req, listing->session, 0, false);
+	iospan_put_call(out, req, listing->session);
 	put_amount(out, IOSPAN_A_CURRENT, segment_stage(latest), segment_ns(latest));
 	iospan_reply_end(listing->replies);
 }
