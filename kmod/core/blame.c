@@ -63,6 +63,15 @@ static struct iospan_blame suspect(actor_t actor, enum iospan_how how, bool exac
 	return (struct iospan_blame){ .actor = actor, .how = how, .exact = exact };
 }
 
+/* A freeze from before the hooks were attached is put down to whoever thawed it. */
+static struct iospan_blame on_freeze(const struct iospan_volume *volume,
+				     const struct iospan_witness *witness)
+{
+	actor_t freezer = volume ? READ_ONCE(volume->freezer) : 0;
+
+	return suspect(freezer ?: witness->waker, HOW_FREEZE, freezer);
+}
+
 static struct iospan_blame on_disk(const struct iospan_volume *volume, bool flush, u64 from,
 				   u64 until)
 {
@@ -116,7 +125,7 @@ static struct iospan_blame investigate(const struct iospan_request *req, enum io
 	case STAGE_CACHE_LOCK:
 		return suspect(witness->waker, HOW_FOLIO, false);
 	case STAGE_VFS_FREEZE:
-		return suspect(volume ? READ_ONCE(volume->freezer) : 0, HOW_FREEZE, true);
+		return on_freeze(volume, witness);
 	case STAGE_CACHE_THROTTLE:
 		return suspect(iospan_actor_dirtiest(until), HOW_DIRTY, false);
 	case STAGE_JOURNAL_START ... STAGE_COMMIT_FLUSH:
