@@ -128,6 +128,15 @@ static void fsync_range_begins(struct ftrace_regs *fregs)
 	}
 }
 
+/* It goes straight to the filesystem's writepages, past any method that is hooked. */
+static void range_sync_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_request *req = iospan_request_current();
+
+	if (req)
+		iospan_mark(req, STAGE_FS_CPU);
+}
+
 static void filesystem_sync_begins(struct ftrace_regs *fregs)
 {
 	struct super_block *sb = ARG(struct super_block *, 0);
@@ -256,6 +265,7 @@ static struct iospan_hook hooks[] = {
 		     "links of direct writes to block devices"),
 	FUNCTION(vfs_copy_file_range, copy_range_begins, ANY_SESSION, "offsets of reflinks"),
 	FUNCTION(vfs_fsync_range, fsync_range_begins, ANY_SESSION, NULL),
+	FUNCTION(sync_file_range, range_sync_begins, FOR_CPU, "fs.cpu in sync_file_range"),
 	FUNCTION(sync_filesystem, filesystem_sync_begins, ANY_SESSION, "durability by syncfs"),
 	FUNCTION(freeze_super, freeze_begins, FOR_SLEEP, "the culprit of vfs.freeze"),
 	FUNCTION(folio_end_writeback, writeback_ends, FOR_DATA, NULL),
