@@ -39,13 +39,12 @@ static struct {
 
 void iospan_blame_suspend(bool suspend, u64 now)
 {
-	if (suspend) {
+	/* A resume alone ends a suspend that was not seen, and that began at no known time. */
+	if (suspend || READ_ONCE(suspension.until) != U64_MAX) {
 		WRITE_ONCE(suspension.actor, iospan_actor_user(current));
-		WRITE_ONCE(suspension.from, now);
-		WRITE_ONCE(suspension.until, U64_MAX);
-	} else if (READ_ONCE(suspension.until) == U64_MAX) {
-		WRITE_ONCE(suspension.until, now);
+		WRITE_ONCE(suspension.from, suspend ? now : 0);
 	}
+	WRITE_ONCE(suspension.until, suspend ? U64_MAX : now);
 }
 
 /* The device was suspended for most of the wait, and the wait ended with that. */
@@ -54,6 +53,9 @@ static actor_t suspender(u64 from, u64 until, bool ongoing)
 	u64 began = max(READ_ONCE(suspension.from), from), ended = READ_ONCE(suspension.until);
 
 	if (ongoing ? ended != U64_MAX : ended > until)
+		return 0;
+	/* Then the only evidence is that the wait ended just after the resume. */
+	if (!READ_ONCE(suspension.from) && elapsed(ended, until) * 8 > until - from)
 		return 0;
 	return elapsed(began, min(ended, until)) * 2 > until - from ? READ_ONCE(suspension.actor) : 0;
 }
