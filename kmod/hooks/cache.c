@@ -290,6 +290,7 @@ static const struct iospan_rule rules[] = {
 	{ "iomap_file_buffered_write", RULE_COPYING },
 	{ "__bread_gfp", RULE_METADATA },
 	{ "fat_get_block", RULE_METADATA },
+	{ "sb_init_dio_done_wq", RULE_WITHIN, STAGE_FS_COMPLETION },
 	{ "flush_work", RULE_WITHIN, STAGE_FS_COMPLETION },
 	{ "__flush_work*", RULE_WITHIN, STAGE_FS_COMPLETION },
 
