@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "capture.h"
 #include "command.h"
 #include "export/otlp.h"
 #include "render/jsonl.h"
-#include "render/render.h"
+#include "render/line.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/output.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 struct format {
 	const char *name;
@@ -26,90 +25,30 @@ struct format {
 	void (*close)(void *state, struct counts counts);
 };
 
-struct lines {
-	struct view view;
-	uint64_t epoch_ns;	/* the wall clock less the monotonic */
-};
-
-#define LINE	"%-12s %-8s %-15s %-7s %-9s %8s %8s  %-28s "
-
-static void *text_open(FILE *file, const struct iospan_model *model)
+static void close_text(void *lines, struct counts counts)
 {
-	static struct lines lines;
-	struct timespec wall;
-
-	clock_gettime(CLOCK_REALTIME, &wall);
-	lines.epoch_ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - now_ns();
-	lines.view = view_of(file, model);
-	fprintf(file, LINE "PATH\n", "TIME", "ID", "COMM", "PID", "OP", "SIZE", "LATENCY", "MOSTLY");
-	return &lines;
+	lines_close(lines);
 }
 
-static struct text time_of_day(uint64_t ns)
-{
-	time_t seconds = (time_t)(ns / NS_PER_S);
-	struct tm local;
-
-	localtime_r(&seconds, &local);
-	return text_format("%02d:%02d:%02d.%03d", local.tm_hour, local.tm_min, local.tm_sec,
-			   (int)(ns % NS_PER_S / NS_PER_MS));
-}
-
-static struct text text_mostly(const struct view *view, const struct iospan_request *request)
-{
-	struct iospan_amount largest = largest_stage(request);
-
-	if (!largest.value)
-		return (struct text){ };
-	return text_format("%s %s", text_escape(iospan_model_stage(view->model, largest.id)->name).s,
-			   text_percent((double)largest.value / (double)request->latency_ns).s);
-}
-
-static int text_request(const struct iospan_request *request, void *state)
-{
-	const struct lines *lines = state;
-	const struct iospan_culprit *culprit = request->culprit;
-	struct text size = { "-" };
-	FILE *file = lines->view.file;
-
-	if (request->result < 0)
-		size = text_errno((int)-request->result);
-	else if (request->op == IOSPAN_OP_WRITE)
-		size = text_bytes(request->result);
-	fprintf(file, LINE "%s", time_of_day(lines->epoch_ns + request->start_ns).s,
-		text_format("%" PRIu64, request->id).s, text_escape(request->task.comm).s,
-		text_format("%u", request->task.pid).s, iospan_op_name(request->op) ?: "?", size.s,
-		text_time(request->latency_ns).s, text_mostly(&lines->view, request).s,
-		text_escape(request->path ?: "-").s);
-	if (culprit)
-		fprintf(file, "  behind %s", culprit->self ? "itself" : text_task(&culprit->task).s);
-	fputc('\n', file);
-	return 0;
-}
-
-static void text_close(void *state, struct counts counts)
-{
-}
-
-static void *lines_open(FILE *file, const struct iospan_model *model)
+static void *open_jsonl(FILE *file, const struct iospan_model *model)
 {
 	return jsonl_new(file, model);
 }
 
-static void lines_flush(void *jsonl)
+static void flush_jsonl(void *jsonl)
 {
 	json_flush(&((struct jsonl *)jsonl)->json);
 }
 
-static void lines_close(void *jsonl, struct counts counts)
+static void close_jsonl(void *jsonl, struct counts counts)
 {
 	jsonl_summary(jsonl, counts, NULL, NULL);
 	jsonl_close(jsonl);
 }
 
 static const struct format formats[] = {
-	{ "text", text_open, text_request, NULL, NULL, text_close },
-	{ "jsonl", lines_open, jsonl_request, jsonl_span, lines_flush, lines_close },
+	{ "text", lines_open, lines_request, NULL, NULL, close_text },
+	{ "jsonl", open_jsonl, jsonl_request, jsonl_span, flush_jsonl, close_jsonl },
 	{ "otlp", otlp_open_here, otlp_request, otlp_span, otlp_flush, otlp_close },
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <langinfo.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +10,11 @@
 #include <wctype.h>
 
 #include "util/fail.h"
+#include "util/json.h"
 #include "util/text.h"
 
 #define BAR_WIDTH_MAX	40
+#define COMM_ROOM	128
 
 struct text text_format(const char *format, ...)
 {
@@ -27,7 +30,20 @@ struct text text_format(const char *format, ...)
 /* Three figures, less the zeros that end a fraction. */
 static struct text measure(double value, const char *unit)
 {
-	return text_format(value < 999.5 ? "%.3g %s" : "%.0f %s", value, unit);
+	unsigned int scale = value < 9.995 ? 100 : value < 99.95 ? 10 : 1;
+	uint64_t rest = (uint64_t)(value * scale + 0.5);
+	struct text text;
+	char *at = json_digits(text.s, rest / scale);
+
+	rest %= scale;
+	*at = '.';
+	for (at += rest != 0; rest; rest %= scale) {
+		scale /= 10;
+		*at++ = (char)('0' + rest / scale);
+	}
+	*at++ = ' ';
+	stpcpy(at, unit);
+	return text;
 }
 
 struct text text_time(uint64_t ns)
@@ -83,9 +99,12 @@ struct text text_count(uint64_t count)
 
 struct text text_percent(double fraction)
 {
-	if (fraction > 0 && fraction < 0.005)
-		return text_format("<1%%");
-	return text_format("%.0f%%", fraction > 0 ? 100 * fraction : 0);
+	struct text text = { "<1%" };
+	double percent = fraction > 0 ? fmin(100 * fraction, 1e18) : 0;
+
+	if (!percent || percent >= 0.5)
+		stpcpy(json_digits(text.s, (uint64_t)(percent + 0.5)), "%");
+	return text;
 }
 
 struct text text_errno(int error)
@@ -171,13 +190,20 @@ bool is_control(uint32_t c)
 	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
-static char *escape(char *at, const char *end, const char *string)
+char *escape_into(char *at, size_t room, const char *string)
 {
-	while (*string && end - at > 4) {
-		uint32_t c;
-		size_t length = utf8_decode(string, &c);
+	const char *end = at + room;
 
-		if (length && !is_control(c) && (c < 0x80 || (locale_is_utf8() && iswprint(c)))) {
+	while (*string && end - at > 4) {
+		size_t length;
+		uint32_t c;
+
+		if (*string >= ' ' && *string <= '~') {
+			*at++ = *string++;
+			continue;
+		}
+		length = utf8_decode(string, &c);
+		if (length && !is_control(c) && locale_is_utf8() && iswprint(c)) {
 			at = mempcpy(at, string, length);
 			string += length;
 		} else {
@@ -192,19 +218,19 @@ struct long_text text_escape(const char *string)
 {
 	struct long_text text;
 
-	escape(text.s, text.s + sizeof(text.s), string ?: "?");
+	escape_into(text.s, sizeof(text.s), string ?: "?");
 	return text;
 }
 
 struct long_text text_task(const struct iospan_task *task)
 {
 	struct long_text text;
-	char *at = escape(text.s, text.s + 256, task->comm ?: "?");
+	char *at = escape_into(text.s, COMM_ROOM, task->comm ?: "?");
 
 	if (task->pid)
 		at += sprintf(at, "[%u]", task->pid);
 	if (task->cgroup && strcmp(task->cgroup, "/"))
-		escape(stpcpy(at, " in "), text.s + sizeof(text.s), task->cgroup);
+		escape_into(stpcpy(at, " in "), sizeof(text.s) - 2 * COMM_ROOM, task->cgroup);
 	return text;
 }
 

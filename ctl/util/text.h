@@ -30,6 +30,8 @@ struct text text_hex(const uint8_t *bytes, size_t size);
 struct text text_bar(double fraction, int width);
 /* What the locale cannot print safely becomes \xNN.  NULL gives "?". */
 struct long_text text_escape(const char *string);
+/* The same, in place and within "room" bytes.  Returns where its NUL is. */
+char *escape_into(char *at, size_t room, const char *string);
 /* "backup[990] in /batch", escaped. */
 struct long_text text_task(const struct iospan_task *task);
 

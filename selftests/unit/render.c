@@ -9,6 +9,7 @@
 #undef json_bool
 
 #include "render/jsonl.h"
+#include "render/line.h"
 #include "render/render.h"
 #include "spool.h"
 
@@ -187,6 +188,21 @@ TEST_F(render, the_waterfall_names_who_took_part)
 	EXPECT_SAYS("16 ms  journal jbd2/vda-8");
 	EXPECT_SAYS("kworker/u4:2");
 	EXPECT_EQ(NULL, strchr(self->text, '\033'));
+}
+
+TEST_F(render, a_line_sits_under_its_titles)
+{
+	void *lines = lines_open(self->file, self->model);
+
+	add_write(self->spool, 4211, "/data/\n");
+	walk(self->spool, lines_request, lines);
+	lines_close(lines);
+	fflush(self->file);
+	EXPECT_SAYS(" ID       COMM            PID     OP            SIZE  LATENCY  MOSTLY      ");
+	EXPECT_SAYS(" 4211     postgres        812     write        4 KiB    41 ms  fs.journal.start 100%");
+	EXPECT_SAYS(" /data/\\x0a  behind backup[990] in /batch\n");
+	EXPECT_EQ(strstr(self->text, "PATH") - self->text,
+		  strstr(self->text, "/data") - strchr(self->text, '\n') - 1);
 }
 
 TEST_F(render, the_verdict_comes_first)

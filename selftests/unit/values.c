@@ -99,6 +99,9 @@ TEST(figures)
 	EXPECT_TEXT("999 ns", text_time(999));
 	EXPECT_TEXT("1 ms", text_time(999999));
 	EXPECT_TEXT("9.31 s", text_time(9310000000));
+	EXPECT_TEXT("1.05 us", text_time(1050));
+	EXPECT_TEXT("10 ms", text_time(9996000));
+	EXPECT_TEXT("81%", text_percent(0.812));
 	EXPECT_TEXT("4 KiB", text_bytes(4096));
 	EXPECT_TEXT("1023 B", text_bytes(1023));
 	EXPECT_TEXT("1,000,001", text_count(1000001));
