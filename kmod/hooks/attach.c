@@ -14,6 +14,8 @@
 #define PROLOGUE_MAX	16	/* bytes from a function's start to its ftrace site */
 #define FUNCTIONS_MAX	64
 #define GROUPS_MAX	5	/* with an empty one at the end */
+/* Permanent, or kernel.ftrace_enabled could hide the end of an inode that is being followed. */
+#define OPS_FLAGS	(FTRACE_ARGS_FLAGS | FTRACE_OPS_FL_PERMANENT)
 
 /* sched_switch keeps every other hook's idea of the current task: it comes first and goes last. */
 static struct iospan_layer *const layers[] = {
@@ -122,7 +124,7 @@ static void attach_functions(struct group *group)
 
 	/* ftrace_free_filter() may have left its pointers dangling. */
 	if (!before)
-		group->ops = (struct ftrace_ops){ .func = group->func, .flags = FTRACE_ARGS_FLAGS };
+		group->ops = (struct ftrace_ops){ .func = group->func, .flags = OPS_FLAGS };
 	together = !ftrace_set_filter_ips(&group->ops, addresses, count, 0, 0);
 	for (i = 0; i < count; i++) {
 		hooks[i]->attached = together || !ftrace_set_filter_ip(&group->ops, addresses[i], 0, 0);
