@@ -141,6 +141,8 @@ int iospan_engine_set(u32 categories, u32 counters, bool traced, const char **re
 	err = attach(categories, refusal);
 	if (err && starting)
 		stop();
+	else if (err)
+		attach(attached, &(const char *){ NULL });
 	return err;
 }
 

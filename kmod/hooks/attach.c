@@ -191,7 +191,10 @@ static bool detach_tracepoints(unsigned int keep)
 	int i;
 
 	for (i = ARRAY_SIZE(layers) - 1; i >= 0; i--) {
-		for (hook = layers[i]->hooks + (i ? 0 : keep); hook->name; hook++) {
+		for (hook = layers[i]->hooks; hook->name; hook++)
+			;
+		while (hook > layers[i]->hooks + (i ? 0 : keep)) {
+			hook--;
 			if (!hook->probe || !hook->attached || is_wanted(layers[i], hook))
 				continue;
 			tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
@@ -252,6 +255,9 @@ static int attach(u32 categories, const char **refusal)
 			err = -EOPNOTSUPP;
 		}
 	}
+	/* It may have been for want of memory that a hook was not found. */
+	for (i = 0; err && i < ARRAY_SIZE(layers); i++)
+		layers[i]->resolved = false;
 	WRITE_ONCE(iospan_can_linger, is_attached("blkcg_maybe_throttle_current"));
 	mutex_unlock(&attach_mutex);
 	return err;

@@ -120,6 +120,8 @@ void iospan_resolve(struct iospan_layer *const *layers, unsigned int count)
 			continue;
 		layer->resolved = true;
 		for (hook = layer->hooks; hook->name; hook++) {
+			if (hook->attached)
+				continue;
 			hook->address = 0;
 			if (hook->probe)
 				hook->tracepoint = iospan_find_tracepoint(hook->name, layer->owner);
