@@ -49,13 +49,29 @@ static int register_event(struct trace_event_call *call, enum trace_reg type, vo
 	return err;
 }
 
+#ifdef CONFIG_PERF_EVENTS
+/* perf lets anyone count an event in their own process, but ours hook everyone's. */
+static int permit_event(struct trace_event_call *call, struct perf_event *event)
+{
+	return event->parent || perfmon_capable() ? 0 : -EPERM;
+}
+#endif
+
+static void adapt(struct trace_event_call *call)
+{
+	call->class->reg = register_event;
+#ifdef CONFIG_PERF_EVENTS
+	call->perf_perm = permit_event;
+#endif
+}
+
 void iospan_trace_init(void)
 {
-	event_class_iospan_request_begin.reg = register_event;
-	event_class_iospan_request_stage.reg = register_event;
-	event_class_iospan_request_end.reg = register_event;
-	event_class_iospan_request_link.reg = register_event;
-	event_class_iospan_request_durable.reg = register_event;
+	adapt(&event_iospan_request_begin);
+	adapt(&event_iospan_request_stage);
+	adapt(&event_iospan_request_end);
+	adapt(&event_iospan_request_link);
+	adapt(&event_iospan_request_durable);
 }
 
 void iospan_trace_begin(const struct iospan_request *req)
