@@ -35,13 +35,28 @@ void iospan_memory_note(long bytes)
 	atomic_long_add(bytes, &table_bytes);
 }
 
-void *iospan_table_alloc(size_t size)
+static void *allocate(size_t size, gfp_t gfp)
 {
-	void *table = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	void *table;
 
+	/* vmalloc() would take all that there is before it gave up. */
+	if (size > SZ_4M && size >> PAGE_SHIFT > si_mem_available() / 2)
+		return NULL;
+	table = kvzalloc(size, gfp | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (table)
 		iospan_memory_note(size);
 	return table;
+}
+
+void *iospan_table_alloc(size_t size)
+{
+	return allocate(size, GFP_KERNEL);
+}
+
+/* For what a caller can make the kernel hold: its cgroup pays. */
+void *iospan_table_alloc_charged(size_t size)
+{
+	return allocate(size, GFP_KERNEL_ACCOUNT);
 }
 
 void iospan_table_free(void *table, size_t size)
@@ -77,11 +92,17 @@ void iospan_budget_add(long bytes)
 	atomic_long_add(bytes, &budget);
 }
 
+/* However many sessions have added to it. */
+static long budget_now(void)
+{
+	return min_t(long, atomic_long_read(&budget), BASE_BUDGET + totalram_pages() / 4 * PAGE_SIZE);
+}
+
 /* Whether it is time to let go of what can be spared. */
 bool iospan_budget_tight(void)
 {
 	long used = atomic_long_read(&pool_bytes);
-	long limit = atomic_long_read(&budget);
+	long limit = budget_now();
 
 	WRITE_ONCE(ceiling, used > limit ? min(READ_ONCE(ceiling), used + 2 * HEADROOM) : limit);
 	return used > limit - HEADROOM;
@@ -98,7 +119,7 @@ static unsigned int footprint(const struct iospan_pool *pool)
 static bool charge(long bytes)
 {
 	return atomic_long_add_return(bytes, &pool_bytes) <=
-	       max(atomic_long_read(&budget), READ_ONCE(ceiling));
+	       max(budget_now(), READ_ONCE(ceiling));
 }
 
 static void *grow(struct iospan_pool *pool, gfp_t gfp)
@@ -106,7 +127,7 @@ static void *grow(struct iospan_pool *pool, gfp_t gfp)
 	void *object = NULL;
 
 	if (charge(footprint(pool)))
-		object = kmem_cache_alloc(pool->cache, gfp | __GFP_NOWARN);
+		object = kmem_cache_alloc(pool->cache, gfp | __GFP_NOWARN | __GFP_NOMEMALLOC);
 	if (!object)
 		atomic_long_sub(footprint(pool), &pool_bytes);
 	return object;

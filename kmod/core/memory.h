@@ -47,6 +47,7 @@ static __always_inline void *iospan_pool_take(struct iospan_pool *pool)
 }
 
 void *iospan_table_alloc(size_t size);
+void *iospan_table_alloc_charged(size_t size);
 void iospan_table_free(void *table, size_t size);
 void __percpu *iospan_percpu_alloc(size_t size);
 void iospan_percpu_free(void __percpu *table, size_t size);

@@ -318,7 +318,7 @@ struct iospan_session *iospan_session_alloc(bool persistent, u32 ring_bytes)
 	session->born = U64_MAX;
 	session->persistent = persistent;
 	session->max_waiters = persistent ? RECORDER_WAITERS : STREAM_WAITERS;
-	session->budget = persistent ? 0 : min(STREAM_BUDGET, totalram_pages() / 4 * PAGE_SIZE);
+	session->budget = persistent ? 0 : STREAM_BUDGET;
 	iospan_budget_add(session->budget);
 	INIT_LIST_HEAD(&session->waiting);
 	INIT_LIST_HEAD(&session->finished);

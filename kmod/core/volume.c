@@ -79,7 +79,7 @@ struct iospan_volume *iospan_volume_of(struct super_block *sb, struct block_devi
 	volume = iospan_volume_get(iospan_volume_find(key));
 	if (volume || atomic_read(&nr_volumes) >= VOLUMES_MAX)
 		goto out;
-	volume = kzalloc(sizeof(*volume), GFP_NOWAIT | __GFP_NOWARN);
+	volume = kzalloc(sizeof(*volume), GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC);
 	if (!volume)
 		goto out;
 	atomic_inc(&nr_volumes);

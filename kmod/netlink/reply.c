@@ -10,7 +10,7 @@
 static bool grow(struct iospan_replies *replies)
 {
 	size_t room = max_t(size_t, replies->room * 2, 2 * IOSPAN_MESSAGE_MAX);
-	char *data = room <= REPLIES_MAX ? iospan_table_alloc(room) : NULL;
+	char *data = room <= REPLIES_MAX ? iospan_table_alloc_charged(room) : NULL;
 
 	if (!data) {
 		replies->error = room <= REPLIES_MAX ? -ENOMEM : -E2BIG;
