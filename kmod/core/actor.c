@@ -133,8 +133,8 @@ actor_t iospan_actor(struct task_struct *task)
 
 	rcu_read_lock();
 	/* The kernel pads comms with zeros.  io_uring's workers act for their process. */
-	memcpy(comm, task->flags & PF_IO_WORKER ? task->group_leader->comm : task->comm,
-	       sizeof(comm));
+	memcpy(comm, (task->flags & PF_IO_WORKER) && pid_alive(task) ? task->group_leader->comm :
+	       task->comm, sizeof(comm));
 	((char *)comm)[TASK_COMM_LEN - 1] = 0;
 	cgroup = task_dfl_cgroup(task);
 	set = &actors[hash_64(task->tgid + comm[0] + comm[1], ACTOR_BITS) & ~(WAYS - 1)];

@@ -26,6 +26,9 @@ static void reservation_begins(struct ftrace_regs *fregs)
 	if (!req || !(req->state & RQ_PREPARING))
 		return;
 	req->state &= ~RQ_PREPARING;
+	/* A write that failed before this may be lingering, with its file closed. */
+	if (!READ_ONCE(req->target.file->mapping))
+		return;
 	iospan_mark(req, STAGE_CACHE_CPU);
 	iospan_request_write(req, NULL, ARG(u64, 2), req->bytes, RQ_COPIED);
 	/* Nothing is overwritten in place. */

@@ -213,9 +213,13 @@ static void writeback_ends(struct ftrace_regs *fregs)
 static void truncate_begins(struct ftrace_regs *fregs)
 {
 	struct address_space *mapping = ARG(struct address_space *, 0);
-	struct iospan_volume *volume = iospan_volume_find(mapping->host->i_sb);
+	struct iospan_volume *volume;
 	u64 last = ARG(u64, 2);
 
+	/* A filesystem's private cache need not have an inode. */
+	if (!mapping->host)
+		return;
+	volume = iospan_volume_find(mapping->host->i_sb);
 	/* Every change of size passes here. */
 	if (volume && mapping->host->i_nlink && atomic_read(&mapping->host->i_count))
 		iospan_journal_touch(volume, mapping);
