@@ -38,7 +38,9 @@ static __always_inline u64 iospan_target_key(const struct file *filp)
 	const struct task_struct *task = current;
 	const u64 *comm = (const u64 *)task->comm;
 
-	return iospan_path_key(filp) + rol64((unsigned long)filp, 11) + (__force u32)filp->f_mode +
+	/* After an unlink, the next file of that name gets the same dentry. */
+	return iospan_path_key(filp) + rol64((unsigned long)filp + (unsigned long)filp->f_inode, 11) +
+	       (__force u32)filp->f_mode +
 	       rol64((unsigned long)rcu_access_pointer(task->cgroups), 43) +
 	       comm[0] * GOLDEN_RATIO_64 + comm[1];
 }
