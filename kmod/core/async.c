@@ -304,6 +304,12 @@ void iospan_async_complete(const void *key, long result)
 	release(async);
 }
 
+/* io_submit() has failed, and so will never complete the request that it was working on. */
+void iospan_async_refused(struct iospan_request *req, long error)
+{
+	iospan_async_complete(container_of(req, struct async, req)->key, error);
+}
+
 /* Shows @visit each request under the lock of its target, and whether a thread has it. */
 void iospan_async_walk(void (*visit)(const struct iospan_request *req, bool bound, void *arg),
 		       void *arg)

@@ -318,6 +318,8 @@ static noinline void return_otherwise(struct iospan_request *req, long result)
 {
 	struct iospan_task *task = iospan_task_current();
 
+	if ((req->state & RQ_AIO) && result < 0)
+		return iospan_async_refused(req, result);
 	/* msync(2) of anonymous or clean private memory never reaches a file. */
 	if (unlikely((req->state & (RQ_ASYNC | RQ_LINGERING)) ||
 		     (req->op == IOSPAN_OP_MSYNC && !req->target.file)))

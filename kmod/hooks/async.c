@@ -85,6 +85,22 @@ static void rw_ended(struct ftrace_regs *fregs)
 	iospan_async_io_ended(ARG(void *, 0));
 }
 
+/* The ring is full, so io_uring_complete does not fire.  (req) */
+static void request_overflows(struct ftrace_regs *fregs)
+{
+	const struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
+
+	iospan_async_complete(kreq, kreq->cqe.res);
+}
+
+/* The same in later kernels: (ctx, cqe, ...).  One that is no request's will match no key. */
+static void entry_overflows(struct ftrace_regs *fregs)
+{
+	const struct io_cqe *cqe = ARG(struct io_cqe *, 1);
+
+	iospan_async_complete(container_of(cqe, struct io_kiocb, cqe), cqe->res);
+}
+
 PROBE_EITHER(io_uring_queue_async_work, moves_on(NULL), IO_URING_QUEUE_ARGS)
 PROBE(io_uring_cqring_wait, moves_on(NULL), void *ctx, int min_events)
 /* In the submitter or a worker. */
@@ -148,6 +164,13 @@ static void aio_sync_begins(struct ftrace_regs *fregs)
 		moves_on(fregs);
 }
 
+/* (kiocb, ...).  Its completion is not that of a refused write which had the same address. */
+static void aio_read_begins(struct ftrace_regs *fregs)
+{
+	iospan_async_forget(ARG(void *, 0), true);
+	moves_on(fregs);
+}
+
 /* (work), in a kernel worker. */
 static void aio_sync_runs(struct ftrace_regs *fregs)
 {
@@ -168,6 +191,9 @@ static void aio_completes(struct ftrace_regs *fregs)
 static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
+	FUNCTION_IF_THERE(io_req_cqe_overflow, request_overflows, ANY_SESSION),
+	FUNCTION_IF_THERE(io_cqe_overflow, entry_overflows, ANY_SESSION),
+	FUNCTION_IF_THERE(io_cqe_overflow_locked, entry_overflows, ANY_SESSION),
 	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
 	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),
 	TRACEPOINT(IO_URING_SUBMIT, ANY_SESSION, "io_uring"),
@@ -182,7 +208,7 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(aio_write, aio_write_begins, ANY_SESSION, "AIO's writes"),
 	FUNCTION(aio_fsync, aio_sync_begins, ANY_SESSION, "AIO's fsync"),
 	FUNCTION(aio_fsync_work, aio_sync_runs, ANY_SESSION, "the stages of AIO's fsync"),
-	FUNCTION(aio_read, moves_on, ANY_SESSION, "the end of AIO's fs.cpu"),
+	FUNCTION(aio_read, aio_read_begins, ANY_SESSION, "the end of AIO's fs.cpu"),
 #endif
 	{}
 };

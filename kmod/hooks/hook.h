@@ -14,6 +14,7 @@ struct iospan_hook {
 	const char *name;
 	const char *costs;	/* what is lost without it; NULL if nothing works */
 	u32 categories;		/* any of these needs it */
+	bool optional;		/* only some kernels have it */
 	void *probe;					/* of a tracepoint */
 	void (*entry)(struct ftrace_regs *fregs);	/* or of a function */
 	ftrace_func_t direct;		/* for one on every write's way, see HOT_FUNCTION() */
@@ -105,6 +106,9 @@ do {							\
 
 #define FUNCTION(function, handler, needed_by, loss)	\
 	{ .name = __stringify(function), .entry = handler, .categories = needed_by, .costs = loss }
+
+#define FUNCTION_IF_THERE(function, handler, needed_by)	\
+	{ .name = #function, .entry = handler, .categories = needed_by, .costs = "", .optional = true }
 
 /*
  * Functions share one ftrace_ops and a dispatcher.  A handler that every write
