@@ -108,6 +108,8 @@ static int attach(u32 categories, const char **refusal)
 		return err;
 	if (tracked && !(categories & HOOKS_DATA))
 		forget_data();
+	else if (!tracked && (categories & HOOKS_DATA))
+		iospan_volumes_relearn();
 
 	attached = categories;
 	WRITE_ONCE(iospan_tracking, !!(categories & HOOKS_DATA));

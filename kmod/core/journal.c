@@ -85,7 +85,9 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 
 	volume->journal.started = now;
 	volume->journal.thread = iospan_actor(current);
-	if (!task || task->committing || !refcount_inc_not_zero(&volume->refs))
+	/* It still holds the volume if the hooks were detached during its last commit. */
+	if (!task || (task->committing != volume &&
+		      (task->committing || !refcount_inc_not_zero(&volume->refs))))
 		return;
 	WRITE_ONCE(volume->journal.holder, 0);
 	volume->journal.committing = tid;

@@ -147,6 +147,20 @@ void iospan_volume_unmounted(u64 now)
 	spin_unlock(&volumes_lock);
 }
 
+/* Transactions have gone unwatched, so what was known of them proves nothing. */
+void iospan_volumes_relearn(void)
+{
+	struct iospan_volume *volume;
+	int i;
+
+	spin_lock(&volumes_lock);
+	hash_for_each(volumes, i, volume, node) {
+		WRITE_ONCE(volume->born, iospan_now());
+		smp_store_release(&volume->journal.known, false);	/* see iospan_journal_open() */
+	}
+	spin_unlock(&volumes_lock);
+}
+
 void iospan_volumes_stop(void)
 {
 	struct iospan_volume *volume;

@@ -79,6 +79,7 @@ void iospan_volume_unmounting(const struct super_block *sb, u64 now);
 void iospan_volume_unmounted(u64 now);
 
 void iospan_volume_add_filesystem(const struct iospan_filesystem *filesystem);
+void iospan_volumes_relearn(void);
 void iospan_volumes_stop(void);
 
 #endif /* IOSPAN_VOLUME_H */
