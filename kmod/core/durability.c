@@ -156,6 +156,8 @@ static void prove(struct iospan_batch *batch, u64 began, u64 ended)
 	/* When it was written is not known, but any flush at all shows that they are on. */
 	if (batch->inferred)
 		batch->safe_after = batch->data.first;
+	else if (batch->late)
+		batch->safe_after = min(batch->safe_after, batch->line.at[AT_DONE]);
 	if (!volume->raw && barriers != BARRIERS_ON && batch->disk) {
 		if (barriers == BARRIERS_UNKNOWN && batch->disk->flush_queued >= began)
 			need_flush_after(batch, began);
@@ -238,6 +240,11 @@ static void claim(struct iospan_batch *late, const struct iospan_batch *carrier,
 	part->end = end;
 	part->carriage = carrier->carriage;
 	iospan_io_get(part->io);
+	/* That I/O may have left before the call had copied, so the flush must follow the call. */
+	if (!late->synced) {
+		part->safe_after = late->safe_after;
+		part->stable = false;
+	}
 	for (piece = late->pieces; piece; piece = piece->next)
 		iospan_piece_add(&part->pieces, piece->waiter, 0);
 	list_add(&part->queue, parts);
