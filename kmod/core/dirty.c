@@ -17,6 +17,7 @@
 #include "window.h"
 
 #define ADOPT_MAX	16384		/* folios */
+#define WALK_STEP	256		/* windows, with interrupts off */
 #define OPEN_MAX	BIT_ULL(34)	/* bytes in an open batch, so that its sums fit */
 
 bool iospan_tracking __read_mostly;
@@ -169,6 +170,11 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 		} else if (likely(write->watched && write->changes == file->changes)) {
 			mark(file, write, index, iospan_window_mask(file, index, start, stop),
 			     stop - start);
+		} else if (!mapping_tagged(file->mapping, PAGECACHE_TAG_DIRTY) &&
+			   !mapping_tagged(file->mapping, PAGECACHE_TAG_WRITEBACK)) {
+			/* A reflink takes no time over gigabytes, and nor may this. */
+			stop = end;
+			add_late(file, write, start, end);
 		} else {
 			sort_out(file, write, index, start, stop);
 		}
@@ -262,6 +268,21 @@ void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 	spin_unlock_irqrestore(&file->lock, flags);
 }
 
+static bool adopt(struct iospan_file *file, u64 index, u64 start, u64 end, actor_t actor)
+{
+	struct iospan_window *window;
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	window = iospan_window_open(file, index);
+	if (window) {
+		iospan_window_mark(file, window, iospan_window_mask(file, index, start, end), actor);
+		window->data.flags |= DATA_MOVES;
+	}
+	spin_unlock_irqrestore(&file->lock, flags);
+	return window;
+}
+
 /*
  * Takes what was dirty before the file was first seen to be its present
  * writer's.  It counts for who is filling memory, and as nobody's data.
@@ -270,8 +291,6 @@ void iospan_dirty_adopt(struct iospan_file *file)
 {
 	struct xarray *pages = &file->mapping->i_pages;
 	unsigned int budget = ADOPT_MAX;
-	struct iospan_window *window;
-	unsigned long flags;
 	struct folio *folio;
 	u64 start, end, index;
 	actor_t actor;
@@ -284,7 +303,6 @@ void iospan_dirty_adopt(struct iospan_file *file)
 
 	actor = iospan_actor_user(current);
 	rcu_read_lock();
-	spin_lock_irqsave(&file->lock, flags);
 	xas_for_each_marked(&xas, folio, ULONG_MAX, PAGECACHE_TAG_DIRTY) {
 		if (xas_retry(&xas, folio) || xa_is_value(folio))
 			continue;
@@ -293,16 +311,11 @@ void iospan_dirty_adopt(struct iospan_file *file)
 		end = start + (PAGE_SIZE << min_t(int, xa_get_order(pages, xas.xa_index), 10));
 		for (; start < end; start = iospan_window_start(file, index + 1)) {
 			index = iospan_window_index(file, start);
-			window = budget-- ? iospan_window_open(file, index) : NULL;
-			if (!window)
+			if (!budget-- || !adopt(file, index, start, end, actor))
 				goto out;
-			iospan_window_mark(file, window, iospan_window_mask(file, index, start, end),
-					   actor);
-			window->data.flags |= DATA_MOVES;
 		}
 	}
 out:
-	spin_unlock_irqrestore(&file->lock, flags);
 	rcu_read_unlock();
 }
 
@@ -321,14 +334,32 @@ void iospan_dirty_abandon(struct iospan_file *file, bool destroyed)
 	spin_unlock_irqrestore(&file->lock, flags);
 }
 
+/* Lets interrupts in now and then, since a file may have a great many windows. */
+static struct iospan_window *next_window(struct iospan_file *file, struct iospan_window *window,
+					 unsigned int *seen)
+{
+	u64 index = window->index;
+
+	if (++*seen % WALK_STEP)
+		return iospan_window_next(window);
+	spin_unlock_irq(&file->lock);
+	cond_resched();
+	spin_lock_irq(&file->lock);
+	return iospan_window_from(file, index + 1);
+}
+
+#define walk_windows(window, file, seen) \
+	for (window = iospan_window_from(file, 0); window; window = next_window(file, window, &(seen)))
+
 /* Those sessions have ended, and others will take their numbers. */
 void iospan_dirty_disown(struct iospan_file *file, u16 sessions)
 {
-	struct iospan_window *window, *next;
+	struct iospan_window *window;
 	struct iospan_batch *batch;
+	unsigned int seen = 0;
 
 	spin_lock_irq(&file->lock);
-	iospan_for_each_window(window, next, file, 0, U64_MAX)
+	walk_windows(window, file, seen)
 		window->data.sessions &= ~sessions;
 	hlist_for_each_entry(batch, &file->flying, on_file)
 		batch->data.sessions &= ~sessions;
@@ -340,11 +371,12 @@ void iospan_dirty_survey(struct iospan_file *file,
 			 void (*visit)(const struct iospan_data *data, u64 held, void *arg),
 			 void *arg)
 {
-	struct iospan_window *window, *next;
+	struct iospan_window *window;
 	struct iospan_batch *batch;
+	unsigned int seen = 0;
 
 	spin_lock_irq(&file->lock);
-	iospan_for_each_window(window, next, file, 0, U64_MAX)
+	walk_windows(window, file, seen)
 		visit(&window->data,
 		      min(window->data.bytes, iospan_blocks_bytes(file, window->blocks)), arg);
 	hlist_for_each_entry(batch, &file->flying, on_file)
