@@ -5,6 +5,7 @@
  * bounded for each user, and their memory is charged to the caller's cgroup.
  */
 #include <linux/cred.h>
+#include <linux/hashtable.h>
 #include <linux/sched/signal.h>
 #include <linux/stringhash.h>
 #include <linux/user_namespace.h>
@@ -21,7 +22,7 @@
 static atomic_t quotas[(1 << QUOTA_BITS) + 1];
 
 static DEFINE_SPINLOCK(detached_lock);
-static LIST_HEAD(detached);
+static DEFINE_HASHTABLE(detached, 8);	/* by process, since every exit looks */
 
 /* A user namespace's many uids all belong to whoever made it. */
 static unsigned int current_quota(void)
@@ -160,6 +161,11 @@ out:
 	return err;
 }
 
+static struct hlist_head *own_detached(void)
+{
+	return &detached[hash_ptr(current->signal, HASH_BITS(detached))];
+}
+
 int iospan_span_detach(u64 id)
 {
 	struct iospan_task *task;
@@ -169,7 +175,7 @@ int iospan_span_detach(u64 id)
 		err = -ENOENT;
 	if (!err) {
 		spin_lock(&detached_lock);
-		list_add(&pop(task, iospan_now())->detached, &detached);
+		hlist_add_head(&pop(task, iospan_now())->detached, own_detached());
 		spin_unlock(&detached_lock);
 	}
 	preempt_enable();
@@ -182,9 +188,9 @@ static struct iospan_span *take_detached(u64 id)
 	struct iospan_span *span, *found = NULL;
 
 	spin_lock(&detached_lock);
-	list_for_each_entry(span, &detached, detached) {
+	hlist_for_each_entry(span, own_detached(), detached) {
 		if (span->process == current->signal && (!id || span->tag.id == id)) {
-			list_del(&span->detached);
+			hlist_del(&span->detached);
 			found = span;
 			break;
 		}
@@ -229,7 +235,7 @@ void iospan_spans_process_exit(void)
 {
 	struct iospan_span *span;
 
-	while (!list_empty(&detached) && (span = take_detached(0)))
+	while (!hlist_empty(own_detached()) && (span = take_detached(0)))
 		end(span, iospan_now());
 }
 
@@ -246,9 +252,11 @@ void iospan_spans_discard(struct iospan_task *task)
 
 void iospan_spans_purge(void)
 {
-	struct iospan_span *span, *next;
+	struct iospan_span *span;
+	struct hlist_node *next;
+	int i;
 
-	list_for_each_entry_safe(span, next, &detached, detached)
+	hash_for_each_safe(detached, i, next, span, detached)
 		iospan_span_free(span);
-	INIT_LIST_HEAD(&detached);
+	hash_init(detached);
 }

@@ -32,7 +32,7 @@ struct iospan_span {
 	} args[IOSPAN_SPAN_ARGS_MAX];
 
 	struct iospan_span *outer;
-	struct list_head detached;
+	struct hlist_node detached;
 	const struct signal_struct *process;	/* only ever compared */
 	unsigned int depth;
 	unsigned int quota;
