@@ -11,8 +11,6 @@
 #include "session.h"
 #include "task.h"
 
-#define INFLIGHT_MAX	4096
-
 struct census {
 	const struct iospan_session *session;
 	struct iospan_request *copies;
@@ -119,7 +117,7 @@ int iospan_inflight_walk(const struct iospan_session *session,
 	struct census census = { session };
 	struct iospan_request *copy;
 
-	census.room = min_t(unsigned int, iospan_tasks_count() + iospan_async_count() + 1, INFLIGHT_MAX);
+	census.room = iospan_tasks_count() + iospan_async_count() + 1;
 	census.copies = iospan_table_alloc(census.room * sizeof(*copy));
 	if (!census.copies)
 		return -ENOMEM;
