@@ -63,6 +63,7 @@ static void add(struct iospan_file *file, struct inode *host, struct iospan_volu
 	file->volume = volume;
 	memset_startat(file, 0, name);
 	file->bucket = index;
+	file->errors = errseq_sample(&host->i_mapping->wb_err);
 	file->shift = clamp_t(u8, host->i_blkbits, SECTOR_SHIFT, PAGE_SHIFT);
 	WRITE_ONCE(file->mapping, host->i_mapping);
 	smp_wmb();	/* pairs with iospan_file_find() */
