@@ -47,52 +47,72 @@ static void place_rows(struct columns *c, struct table *tables)
 	}
 }
 
-/* Choose each record's table by its length.  Returns the number of records. */
-static ssize_t sort_records(struct columns *c, size_t size, struct table *tables, uint8_t *order)
+/* Choose each run's table by the length of its records.  Returns the number of runs. */
+static ssize_t find_runs(struct columns *c, uint32_t end, struct table *tables)
 {
-	uint32_t n = 0, used = LOOSE, at, words;
+	uint32_t n = 0, used = LOOSE;
 
 	memset(c->table_of_length, LOOSE, sizeof(c->table_of_length));
-	for (at = 0; at < size / 4; at += words) {
-		words = record_words(c->records + at);
-		if (!words || words > size / 4 - at)
+	for (uint32_t at = 0; at < end; n++) {
+		uint32_t header = c->records[at], words = record_words(&header), count = 0;
+
+		if (!words)
+			return -EBADMSG;
+		for (; at < end && c->records[at] == header; at += words)
+			count++;
+		if (at > end)
 			return -EBADMSG;
 		if (c->table_of_length[words] == LOOSE && used < TABLES - 1) {
 			c->table_of_length[words] = ++used;
 			tables[used].words = words;
 		}
-		order[n] = c->table_of_length[words];
-		tables[order[n]].n_rows++;
-		c->column[n++] = at;
+		tables[c->table_of_length[words]].n_rows += count;
+		c->column[n] = count;
 	}
 	for (struct table *t = tables + 1; t <= tables + used; t++) {
 		if (t->n_rows < ROWS_MIN) {
 			tables[LOOSE].n_rows += t->n_rows;
+			c->table_of_length[t->words] = LOOSE;
 			*t = (struct table){};
 		}
 	}
-	place_rows(c, tables);
-	for (uint32_t i = 0; i < n; i++) {
-		struct table *t = &tables[order[i]];
-
-		if (!t->words) {
-			order[i] = LOOSE;
-			t = &tables[LOOSE];
-		}
-		t->rows[t->n_rows++] = c->column[i];
-	}
 	return n;
+}
+
+/* Write each record's table, and then the records that are stored whole. */
+static uint8_t *sort_runs(struct columns *c, size_t n_runs, struct table *tables, uint8_t *order,
+			  uint8_t *out)
+{
+	uint32_t at = 0;
+
+	for (size_t run = 0; run < n_runs; run++) {
+		uint32_t words = record_words(c->records + at), count = c->column[run];
+		uint8_t number = c->table_of_length[words];
+		struct table *t = &tables[number];
+		uint32_t *rows = t->rows + t->n_rows;
+
+		if (number == LOOSE || !t->n_rows)
+			out = mempcpy(out, c->records + at, 4 * words * (number == LOOSE ? count : 1));
+		for (uint32_t i = 0; i < count; i++, at += words) {
+			rows[i] = at;
+			*order++ = number;
+		}
+		t->n_rows += count;
+	}
+	return out;
 }
 
 static void find_varying(struct columns *c, const struct table *t)
 {
 	for (uint32_t word = 0; word < t->words; word += COLUMNS_STRIDE) {
-		const four_words *first = (const four_words *)(c->records + t->rows[0] + word);
+		const uint32_t *source = c->records + word;
+		const four_words *first = (const four_words *)(source + t->rows[0]);
 		four_words *varies = (four_words *)(c->varies + word);
 		four_words v0 = {}, v1 = {}, v2 = {}, v3 = {};
 
-		for (uint32_t i = 1; i < t->n_rows; i++) {
-			const four_words *row = (const four_words *)(c->records + word + t->rows[i]);
+#pragma GCC unroll 4
+		for (size_t i = 1; i < t->n_rows; i++) {
+			const four_words *row = (const four_words *)(source + t->rows[i]);
 
 			v0 |= row[0] ^ first[0];
 			v1 |= row[1] ^ first[1];
@@ -119,6 +139,7 @@ static unsigned int take_differences(struct columns *c, const struct table *t, u
 		column[i] = source[rows[i]];
 	for (size_t i = n; i < n + 4; i++)
 		column[i] = column[n - 1];
+#pragma GCC unroll 4
 	for (size_t i = 0; i < n - 1; i += 4) {
 		four_words step = *(four_words *)(column + i + 1) - *(four_words *)(column + i);
 
@@ -158,23 +179,17 @@ static uint8_t *pack_table(struct columns *c, const struct table *t, uint8_t *ou
 ssize_t columns_pack(struct columns *c, size_t size, uint8_t *packed)
 {
 	struct table tables[TABLES] = {};
-	uint8_t *order = packed + sizeof(uint32_t), *out;
-	ssize_t n = sort_records(c, size, tables, order);
-	uint32_t count = n;
+	ssize_t n_runs = find_runs(c, size / 4, tables);
+	uint32_t count = 0;
+	uint8_t *out;
 
-	if (n < 0)
-		return n;
-	memcpy(packed, &count, sizeof(count));
-	out = order + count;
-
-	/* What is stored whole: loose records and first rows, in their order. */
-	for (uint32_t i = 0, at = 0, words; i < count; i++, at += words) {
-		const struct table *t = &tables[order[i]];
-
-		words = record_words(c->records + at);
-		if (order[i] == LOOSE || t->rows[0] == at)
-			out = mempcpy(out, c->records + at, 4 * words);
-	}
+	if (n_runs < 0)
+		return n_runs;
+	for (struct table *t = tables; t < tables + TABLES; t++)
+		count += t->n_rows;
+	place_rows(c, tables);
+	out = mempcpy(packed, &count, sizeof(count));
+	out = sort_runs(c, n_runs, tables, out, out + count);
 	for (struct table *t = tables + 1; t < tables + TABLES; t++)
 		if (t->n_rows)
 			out = pack_table(c, t, out);
