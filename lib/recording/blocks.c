@@ -5,8 +5,9 @@
 
 #include "blocks.h"
 
-/* On columns, level 3 costs a quarter more instructions than this, for 1% less size. */
+/* On columns, level 3 costs a fifth more instructions than this, for 1% less size. */
 #define COMPRESSION_LEVEL	1
+#define MATCH_MIN		7	/* shorter ones in a noisy plane cost time, and save nothing */
 #define PADDING_MAX		(BLOCK_CONTENT_MAX / BLOCK_EXPANSION_MAX)
 
 /* FNV-1a.  A damaged length must not pass for a file that is cut short. */
@@ -53,6 +54,7 @@ int block_write_header(struct block_file *file)
 	if (!file->compressor)
 		return -ENOMEM;
 	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_minMatch, MATCH_MIN);
 	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_checksumFlag, 1);
 	memcpy(header.signature, FORMAT_SIGNATURE, sizeof(header.signature));
 	header.check = check_of(&header);

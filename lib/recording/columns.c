@@ -5,18 +5,29 @@
  * Records of one length are mostly alike, and differ in a dozen scattered
  * words.  zstd pays for a match between each two of those.  Set out as a table
  * of 32-bit words, the columns that never change are stored once and the others
- * as small differences, so that zstd sees a tenth of the bytes.  Nothing here
+ * as small errors of prediction, so that zstd sees a tenth of the bytes.  Nothing here
  * knows what a word means: any run of netlink attributes comes back unchanged.
  */
 #include <errno.h>
 #include <linux/netlink.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "columns.h"
 
 #define TABLES		256
 #define LOOSE		0	/* the "table" of records that are stored as they are */
 #define ROWS_MIN	16	/* below this, whole strings are worth more to zstd than columns */
+#define SAMPLES		32
+#define TERMS_MAX	16
+#define TERMS_REACH	255	/* words */
+
+/* A column's form: how it is predicted, and a count of planes or terms. */
+#define COUNT		0x3f
+#define STEP		0x40	/* as the row above, plus a constant */
+#define LEVEL		0x80	/* as a constant */
+#define SUM		0xc0	/* exactly, as the sum of the next columns that vary */
+#define METHOD		0xc0
 
 struct table {
 	uint32_t words;		/* in a row */
@@ -126,29 +137,93 @@ static void find_varying(struct columns *c, const struct table *t)
 	}
 }
 
-/* Leave a column's differences in c->column, signs in bit 0.  Returns the bytes that one needs. */
-static unsigned int take_differences(struct columns *c, const struct table *t, uint32_t word)
-{
-	const uint32_t *source = c->records + word, *rows = t->rows;
-	uint32_t *column = c->column, all;
-	size_t n = t->n_rows;
-	four_words bits = {};
+/* With the sign in bit 0, so that a small difference is a small number. */
+#define zigzag(difference)	((difference) << 1 ^ -((difference) >> 31))
 
-#pragma GCC unroll 8
-	for (size_t i = 0; i < n; i++)
-		column[i] = source[rows[i]];
+static unsigned int bits_in(uint32_t difference)
+{
+	return 32 - __builtin_clz(zigzag(difference) | 1);
+}
+
+static uint32_t median(int32_t a, int32_t b, int32_t c)
+{
+	return MAX(MIN(a, b), MIN(MAX(a, b), c));
+}
+
+/*
+ * A time or an offset is near the one before it.  A duration is nearer to the usual
+ * one, since the one before has noise of its own.  A few rows tell which this is.
+ */
+static uint8_t choose_method(const uint32_t *column, size_t n, uint32_t *constant)
+{
+	const uint32_t *a = column + n / 4, *b = column + n / 2, *c = column + 3 * n / 4;
+	uint32_t level = median(*a, *b, *c), step = median(a[1] - *a, b[1] - *b, c[1] - *c);
+	int saved = 0;
+
+	for (size_t i = 1; i < n; i += n / SAMPLES | 1)
+		saved += bits_in(column[i] - column[i - 1] - step) - bits_in(column[i] - level);
+	*constant = saved >= 0 ? level : step;
+	return saved >= 0 ? LEVEL : STEP;
+}
+
+/* Leave the errors of rows 1 and on in place of the values.  Returns the bytes that one needs. */
+static __always_inline uint8_t take_errors(uint32_t *column, size_t n, uint8_t method,
+					   uint32_t constant)
+{
+	four_words bits = {};
+	uint32_t all;
+
 	for (size_t i = n; i < n + 4; i++)
-		column[i] = column[n - 1];
+		column[i] = constant + (method == STEP ? column[i - 1] : 0);
 #pragma GCC unroll 4
 	for (size_t i = 0; i < n - 1; i += 4) {
-		four_words step = *(four_words *)(column + i + 1) - *(four_words *)(column + i);
+		four_words *here = (four_words *)(column + i);
+		four_words error = *(four_words *)(column + i + 1) - constant;
 
-		step = step << 1 ^ -(step >> 31);
-		*(four_words *)(column + i) = step;
-		bits |= step;
+		if (method == STEP)
+			error -= *here;
+		*here = zigzag(error);
+		bits |= *here;
 	}
 	all = bits[0] | bits[1] | bits[2] | bits[3];
-	return 4 - __builtin_clz(all) / 8;
+	return all ? 4 - __builtin_clz(all) / 8 : 0;
+}
+
+/* The columns after "word" that vary, as distances from it. */
+static size_t find_terms(const struct table *t, const uint8_t *forms, uint32_t word,
+			 uint32_t terms[TERMS_MAX])
+{
+	size_t n = 0;
+
+	for (uint32_t i = 1; word + i < t->words && i <= TERMS_REACH && n < TERMS_MAX; i++)
+		if (forms[word + i])
+			terms[n++] = i;
+	return n;
+}
+
+static inline uint32_t sum_of(const uint32_t *cell, const uint32_t *terms, size_t n)
+{
+	uint32_t sum = 0;
+
+	while (n--)
+		sum += cell[terms[n]];
+	return sum;
+}
+
+/* How many columns this one is the sum of, as a latency is of its stages; or 0. */
+static uint8_t count_terms(const struct columns *c, const struct table *t, const uint8_t *forms,
+			   uint32_t word)
+{
+	const uint32_t *source = c->records + word, *cell = source + t->rows[t->n_rows / 2];
+	uint32_t terms[TERMS_MAX], sum = 0;
+	size_t most = find_terms(t, forms, word, terms), n = 0;
+
+	while (n < most && sum < *cell)
+		sum += cell[terms[n++]];
+	for (size_t i = 0; n && i < t->n_rows; i++)
+		if (source[t->rows[i]] != sum_of(source + t->rows[i], terms, n))
+			return 0;
+	return n;
 }
 
 /* Writes up to a stride too much; the fixed inner loop is what lets compilers vectorise it. */
@@ -160,19 +235,41 @@ static void store_plane(uint8_t *restrict plane, const uint32_t *restrict column
 			plane[i + j] = column[i + j] >> shift;
 }
 
+static uint8_t *pack_column(struct columns *c, const struct table *t, uint8_t *forms, uint32_t word,
+			    uint8_t *out)
+{
+	const uint32_t *source = c->records + word, *rows = t->rows;
+	uint8_t count = count_terms(c, t, forms, word);
+	uint32_t *column = c->column, constant;
+	size_t n = t->n_rows;
+
+	if (count) {
+		forms[word] = SUM | count;
+		return out;
+	}
+#pragma GCC unroll 8
+	for (size_t i = 0; i < n; i++)
+		column[i] = source[rows[i]];
+	if (choose_method(column, n, &constant) == LEVEL)
+		forms[word] = LEVEL | take_errors(column, n, LEVEL, constant);
+	else
+		forms[word] = STEP | take_errors(column, n, STEP, constant);
+	out = mempcpy(out, &constant, sizeof(constant));
+	for (unsigned int byte = 0; byte < (forms[word] & COUNT); byte++, out += n - 1)
+		store_plane(out, column, n - 1, 8 * byte);
+	return out;
+}
+
+/* From the last column, so that a sum comes after its terms. */
 static uint8_t *pack_table(struct columns *c, const struct table *t, uint8_t *out)
 {
-	uint8_t *widths = out;
+	uint8_t *forms = memset(out, 0, t->words);
 
 	out += t->words;
 	find_varying(c, t);
-	for (uint32_t word = 0; word < t->words; word++) {
-		widths[word] = c->varies[word] ? take_differences(c, t, word) : 0;
-		for (unsigned int byte = 0; byte < widths[word]; byte++) {
-			store_plane(out, c->column, t->n_rows - 1, 8 * byte);
-			out += t->n_rows - 1;
-		}
-	}
+	for (uint32_t word = t->words; word--;)
+		if (c->varies[word])
+			out = pack_column(c, t, forms, word, out);
 	return out;
 }
 
@@ -236,38 +333,53 @@ static ssize_t lay_out(struct columns *c, struct input *in, const uint8_t *order
 	return 4 * at;
 }
 
-static void add_differences(struct columns *c, const struct table *t, uint32_t word,
-			    const uint8_t *planes, unsigned int width)
+static int unpack_sum(struct columns *c, const struct table *t, const uint8_t *forms, uint32_t word)
 {
-	uint32_t *target = c->records + word, *column = c->column;
-	uint32_t value = target[t->rows[0]];
-	size_t n = t->n_rows - 1;
+	uint32_t *target = c->records + word, terms[TERMS_MAX];
+	size_t n = forms[word] & COUNT;
 
-	for (size_t i = 0; i < n; i++)
-		column[i] = planes[i];
-	for (unsigned int byte = 1; byte < width; byte++)
+	if (n > find_terms(t, forms, word, terms))
+		return -EBADMSG;
+	for (size_t i = 1; i < t->n_rows; i++)
+		target[t->rows[i]] = sum_of(target + t->rows[i], terms, n);
+	return 0;
+}
+
+static int unpack_planes(struct columns *c, const struct table *t, uint8_t form, uint32_t word,
+			 struct input *in)
+{
+	uint32_t *target = c->records + word, *column = c->column, value = target[t->rows[0]];
+	uint32_t above = (form & METHOD) == STEP ? UINT32_MAX : 0, constant;
+	size_t n = t->n_rows - 1, width = form & COUNT;
+	const uint8_t *planes = take(in, sizeof(constant) + width * n);
+
+	if (!planes || !(form & METHOD) || width > sizeof(value))
+		return -EBADMSG;
+	memcpy(&constant, planes, sizeof(constant));
+	planes += sizeof(constant);
+	memset(column, 0, n * sizeof(*column));
+	for (size_t byte = 0; byte < width; byte++)
 		for (size_t i = 0; i < n; i++)
 			column[i] |= (uint32_t)planes[byte * n + i] << 8 * byte;
 	for (size_t i = 0; i < n; i++) {
-		value += column[i] >> 1 ^ -(column[i] & 1);
+		value = (value & above) + constant + (column[i] >> 1 ^ -(column[i] & 1));
 		target[t->rows[i + 1]] = value;
 	}
+	return 0;
 }
 
 static int unpack_table(struct columns *c, const struct table *t, struct input *in)
 {
-	const uint8_t *widths = take(in, t->words), *planes;
+	const uint8_t *forms = take(in, t->words);
+	int error = forms ? 0 : -EBADMSG;
 
-	if (!widths)
-		return -EBADMSG;
-	for (uint32_t word = 0; word < t->words; word++) {
-		planes = take(in, (size_t)widths[word] * (t->n_rows - 1));
-		if (!planes || widths[word] > sizeof(uint32_t))
-			return -EBADMSG;
-		if (widths[word])
-			add_differences(c, t, word, planes, widths[word]);
+	for (uint32_t word = t->words; word-- && !error;) {
+		if ((forms[word] & METHOD) == SUM)
+			error = unpack_sum(c, t, forms, word);
+		else if (forms[word])
+			error = unpack_planes(c, t, forms[word], word, in);
 	}
-	return 0;
+	return error;
 }
 
 ssize_t columns_unpack(struct columns *c, const uint8_t *packed, size_t size)

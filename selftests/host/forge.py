@@ -92,12 +92,10 @@ class Recording:
         self.block(kind, struct.pack("I", len(records)) + bytes(len(records)) + b"".join(records))
 
     def table(self, first, steps, rows):
-        """One table, in which the words that "steps" numbers rise by so much from row to row."""
-        zigzags = {word: (step << 1 ^ step >> 31).to_bytes(4, "little", signed=False).rstrip(b"\0")
-                   for word, step in steps.items()}
+        """One table, in which the words that "steps" numbers rise by so much: a step of one more, less 1."""
         self.block(RECORDS, struct.pack("I", rows) + b"\1" * rows + first +
-                   bytes(len(zigzags.get(word, "")) for word in range(len(first) // 4)) +
-                   b"".join(bytes([byte]) * (rows - 1) for word in sorted(zigzags) for byte in zigzags[word]),
+                   bytes(0x41 * (word in steps) for word in range(len(first) // 4)) +
+                   b"".join(struct.pack("I", steps[word] + 1) + b"\1" * (rows - 1) for word in sorted(steps)[::-1]),
                    rows * len(first))
 
     def call(self, number, at, segments, times=1, extra=b"", **more):

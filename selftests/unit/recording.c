@@ -12,7 +12,7 @@
 static uint32_t original[COLUMNS_WORDS];
 static uint8_t packed[COLUMNS_PACKED_BYTES];
 
-/* Records of so many lengths, whose words are constant, rising or random. */
+/* Records of so many lengths, whose words are constant, rising, random or mostly a sum. */
 static size_t invent_records(size_t lengths, size_t words_max)
 {
 	size_t at = 0;
@@ -25,13 +25,17 @@ static size_t invent_records(size_t lengths, size_t words_max)
 		*(struct nlattr *)&original[at] = (struct nlattr){ length, chance(3) };
 		for (size_t i = 1; i < words; i++)
 			original[at + i] = i % 3 == 0 ? i : i % 3 == 1 ? at : chance(0) >> chance(64);
+		if (words > 5 && chance(3000)) {
+			original[at + 2] &= 0xffff;
+			original[at + 1] = original[at + 2] + original[at + 4];
+		}
 		at += words;
 	}
 }
 
 TEST(columns_give_back_any_records)
 {
-	static const size_t lengths[] = { 1, 2, 30, 300, 9000 };
+	static const size_t lengths[] = { 1, 6, 30, 300, 9000 };
 
 	for (size_t round = 0; round < 60; round++) {
 		size_t size = invent_records(lengths[round % 5], round < 10 ? COLUMNS_WORDS : chance(20000));
