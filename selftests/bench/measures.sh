@@ -22,7 +22,7 @@ filesystem() {
 	echo 0 > "/sys/block/$1/queue/wbt_lat_usec"
 	case $1 in
 	ext4)	mkfs.ext4 -q -b 4096 -N 250000 -O ^metadata_csum -J size=16 -E lazy_itable_init=0 "/dev/$1" ;;
-	*)	"mkfs.$1" -qK "/dev/$1"
+	*)	modprobe "$1" && "mkfs.$1" -qK "/dev/$1"
 	esac > /dev/null
 	mount -o noatime "/dev/$1" "/mnt/$1"
 	# Once around the journal, since null_blk allocates a block when it is first written.
@@ -165,12 +165,14 @@ scraping() {
 	detach
 }
 
-# Elapsed, since this is what a person waits for.  ext4slower is timed to its first line.
+elapsed() { echo "${EPOCHREALTIME/.}000"; }
+
+# starting CLOCK UNIT: by busy or elapsed, the second time.  ext4slower is timed to its first line.
 starting() {
 	local start end
 
 	for _ in warm measured; do
-		start=${EPOCHREALTIME/.}
+		start=$($1)
 		if [ "$tracer" = ext4slower ]; then
 			exec 3< <(exec env --default-signal=INT stdbuf -oL ext4slower)
 			children+=($!)
@@ -178,10 +180,10 @@ starting() {
 		else
 			iospan run -- true 2> /dev/null
 		fi
-		end=${EPOCHREALTIME/.}
+		end=$($1)
 		detach
 	done
-	echo $((end - start))
+	echo $(((end - start) / $2))
 }
 
 # KiB that the kernel cannot give back: slab, vmalloc, per-CPU areas and whole pages.

@@ -55,7 +55,10 @@ row totals	iospan	-		-	'iospan_totals_get()'	asking
 row stat	iospan	-		-	'iospan stat --json'	querying stat --json
 row stat-file	iospan	-		-	'iospan stat --by file --json' querying stat --by file --json
 row scrape	iospan	-		-	'a Prometheus scrape'	scraping
-row start-up	iospan	ext4slower	1/1	'iospan run -- true, from insmod' starting
+row start-up	iospan	ext4slower	1/1	'iospan run -- true, from insmod' starting busy 1000
+
+section waiting absolute 'Milliseconds of emulated wall time'
+row start-wall	iospan	ext4slower	1/1	'iospan run -- true, from insmod' starting elapsed 1000000
 
 section memory absolute 'KiB of kernel memory, two CPUs'
 row loaded	loaded	-		1024	'loaded, no session'	holding

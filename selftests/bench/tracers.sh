@@ -17,10 +17,11 @@ children=()
 # busy: the nanoseconds for which tasks have run.
 busy() { awk '/^cpu/ { sum += $8 } END { printf "%.0f\n", sum }' /proc/schedstat; }
 
-# settle: until nothing is running.
+# settle: until nothing is running.  Only counted instructions are fine enough to tell.
 settle() {
 	local before
 
+	[ "$(nproc)" = 1 ] || return 0
 	while before=$(busy); sleep 1; [ $(($(busy) - before)) -gt 50000000 ]; do :; done
 }
 
