@@ -216,10 +216,11 @@ void iospan_session_keep_fate(struct iospan_session *session, const struct iospa
 	spin_unlock_irq(&session->ring.lock);
 }
 
+/* A span has no file, so it passes a path or device filter by the requests inside it. */
 void iospan_sessions_keep_span(const struct iospan_span *span, u64 now)
 {
 	struct iospan_target target = { .actor = iospan_actor(current) };
-	unsigned long left = iospan_sessions_match(&target, NULL), flags;
+	unsigned long left = iospan_sessions_match(&target, NULL) | span->sessions, flags;
 	struct iospan_session *session;
 	struct iospan_buffer record;
 

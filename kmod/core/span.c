@@ -89,6 +89,8 @@ static struct iospan_span *pop(struct iospan_task *task, u64 now)
 {
 	struct iospan_span *span = task->span;
 
+	if (span->outer)
+		span->outer->sessions |= span->sessions;
 	turn_to(task, span->outer, now);
 	return span;
 }
@@ -218,6 +220,7 @@ int iospan_span_attach(u64 id)
 
 void iospan_span_count(struct iospan_span *span, const struct iospan_request *req)
 {
+	span->sessions |= req->sessions;
 	span->calls++;
 	if (req->op == IOSPAN_OP_WRITE && req->result > 0)
 		span->bytes += req->result;

@@ -37,6 +37,7 @@ struct iospan_span {
 	unsigned int depth;
 	unsigned int quota;
 	u32 tid;
+	u32 sessions;			/* those that took a request inside it */
 	u64 start;
 	u64 resumed;
 	u64 self_ns;
