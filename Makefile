@@ -3,7 +3,7 @@
 # Everything is built under $(B).  "make help" lists the targets.
 
 VERSION	:= 0.1.0
-B	?= build
+B	:= build
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
