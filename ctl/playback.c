@@ -171,9 +171,9 @@ static bool holds_all(const struct iospan_recording *recording, const struct sel
 
 	if (recording->totals && recording->calls >= session->calls)
 		return true;
-	if (session->settings->persistent && recording->calls < session->retained)
-		return false;
-	return session->settings->slower_ns <= (selection ? selection->settings->slower_ns : 0);
+	/* A flight recorder overwrites, and its threshold may have been another. */
+	return !session->settings->persistent &&
+	       session->settings->slower_ns <= (selection ? selection->settings->slower_ns : 0);
 }
 
 struct counts playback_counts(const struct playback *playback, const struct selection *selection,
@@ -225,5 +225,6 @@ struct text playback_sample(const struct playback *playback)
 	if (session->settings->slower_ns)
 		bound = text_format(" of %s or more", text_time(session->settings->slower_ns).s);
 	return text_format("Only %scalls%s were retained%s.",
-			   session->retained > recording->calls ? "some " : "", bound.s, share.s);
+			   session->retained > recording->calls || !*bound.s ? "some " : "", bound.s,
+			   share.s);
 }

@@ -142,11 +142,12 @@ static bool carry(struct tape *tape, const struct attachment *attachment)
 bool tape_finish(struct tape *tape)
 {
 	struct output *output = tape->output;
-	bool whole = !iospan_recorder_summarise(tape->recorder);
+	int error = iospan_recorder_summarise(tape->recorder);
+	bool whole = true;
 
-	for (size_t i = 0, n = whole ? n_attachments : 0; i < n; i++)
+	for (size_t i = 0; i < n_attachments && !error; i++)
 		whole &= carry(tape, &attachments[i]);
-	if (iospan_recorder_end(tape->recorder) || (!whole && !n_attachments)) {
+	if (error || iospan_recorder_end(tape->recorder)) {
 		note("%s", iospan_error(tape->io));
 		whole = false;
 	}

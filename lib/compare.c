@@ -2,9 +2,10 @@
 /*
  * Whether two runs differ by more than noise, and in which stage.
  *
- * One run of each cannot show how runs vary, so three allowances stand in for
- * that: chance, from the spread of calls within each run; the machine's own
- * speed, which moves all stages together; and the caller's tolerance.
+ * One run of each cannot show how runs vary, so allowances stand in for that:
+ * chance, from the spread of calls within each run; the machine's own speed, which
+ * moves all stages together; how erratic a stage is, since a shared disk has good
+ * and bad minutes; and the caller's tolerance.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 
 #define STANDARD_ERRORS		3
 #define DRIFT_MAX		2.0	/* a machine that is this much slower is news */
+#define ERRATIC_MAX		3.0
 #define DRIFT_SHARE_MIN		0.001	/* stages smaller than this say nothing of its speed */
 
 /* A few long stalls have a standard error as large as themselves, but are no accident. */
@@ -58,6 +60,25 @@ static double variance(const struct run *run, const struct iospan_stage *stage)
 	return fmax(squares / run->calls - mean * mean, 0) / run->calls;
 }
 
+/* By what factor the calls that have the stage's time differ: their geometric deviation. */
+static double deviation(const struct run *run, const struct iospan_stage *stage)
+{
+	double weights = 0, sum = 0, squares = 0;
+
+	for (size_t i = 0; stage && i < run->totals->n_rows; i++) {
+		const struct iospan_row *band = run->totals->rows[i];
+		double ns = (double)band->stages[stage->id], size;
+
+		if (band->key != IOSPAN_KEY_BAND || !band->calls || ns <= 0)
+			continue;
+		size = log(ns / (double)band->calls);
+		weights += ns;
+		sum += ns * size;
+		squares += ns * size * size;
+	}
+	return weights > 0 ? exp(sqrt(fmax(squares / weights - pow(sum / weights, 2), 0))) : 1;
+}
+
 /* A stage as each model numbers it; either may lack it. */
 struct pair {
 	const struct iospan_stage *before, *after;
@@ -100,11 +121,12 @@ static double drift_between(const struct run *before, const struct run *after,
 }
 
 static void judge_stage(struct iospan_change *s, const struct run *before, const struct run *after,
-			double drift)
+			double drift, double erratic)
 {
 	bool rose = s->after_ns > s->before_ns;
 	double change = fabs(s->after_ns - s->before_ns);
-	double explained = fmax(rose ? s->before_ns * (drift - 1) : s->before_ns * (1 - drift), 0);
+	double explained = fmax(s->before_ns * (rose ? drift - 1 : 1 - drift),
+				fmin(s->before_ns, s->after_ns) * erratic);
 	double excess = change - explained;
 	bool stalled = excess * (rose ? after : before)->calls >= STALL_NS &&
 		       excess >= fmin(before->mean, after->mean);
@@ -176,6 +198,7 @@ void iospan_compare(const struct iospan_model *before_model, const struct iospan
 {
 	struct run before = run_of(before_totals), after = run_of(after_totals);
 	struct pair pairs[2 * IOSPAN_STAGES_MAX];
+	double erratic[2 * IOSPAN_STAGES_MAX] = { };
 	size_t n = pair_stages(before_model, after_model, pairs);
 
 	*c = (struct iospan_comparison){ .before_ns = before.mean, .after_ns = after.mean };
@@ -187,13 +210,16 @@ void iospan_compare(const struct iospan_model *before_model, const struct iospan
 			.noise_ns = STANDARD_ERRORS *
 				    sqrt(variance(&before, p->before) + variance(&after, p->after)),
 		};
+		double factor = sqrt(deviation(&before, p->before) * deviation(&after, p->after));
 
+		/* Whoever asks for less than the usual tolerance has a steadier machine. */
+		erratic[c->n_stages] = (fmin(factor, ERRATIC_MAX) - 1) * fmin(2 * tolerance, 1);
 		if (s.before_ns > 0 || s.after_ns > 0)
 			c->stages[c->n_stages++] = s;
 	}
 	c->drift = drift_between(&before, &after, c);
 	for (size_t i = 0; i < c->n_stages; i++)
-		judge_stage(&c->stages[i], &before, &after, c->drift);
+		judge_stage(&c->stages[i], &before, &after, c->drift, erratic[i]);
 	qsort(c->stages, c->n_stages, sizeof(*c->stages), by_change);
 
 	if (!before.all->calls || !after.all->calls)

@@ -85,8 +85,10 @@ function percentile(sums, key) {
 }
 
 const stages = new Map(data.stages.map(stage => [stage.name, stage]));
-const layers = data.stages.filter(stage => !stage.parent).map(stage => stage.name);
-const PALETTE = ["#3f7fdb", "#1fa187", "#e8892b", "#9467d6", "#dc4759", "#b8a317", "#d264b0"];
+const layers = data.stages.filter(stage => !stage.parent).map(stage => stage.name).sort();
+/* A layer with stages below it has a colour, by the alphabet; the rest are grey. */
+const groups = layers.filter(layer => data.stages.some(stage => stage.parent === layer));
+const PALETTE = ["#9467d6", "#1fa187", "#dc4759", "#e8892b", "#d264b0", "#8a9a1c", "#3f7fdb"];
 
 /** A stage and those above it.  @param {string} name @returns {string[]} */
 function lineage(name) {
@@ -100,7 +102,7 @@ function lineage(name) {
 /** @param {string} name */
 const layerOf = name => lineage(name).pop() ?? name;
 /** @param {string} name */
-const colourOf = name => PALETTE[layers.indexOf(layerOf(name))] ?? "#8791a0";
+const colourOf = name => PALETTE[groups.indexOf(layerOf(name))] ?? "#8791a0";
 
 /* Elements */
 
@@ -199,7 +201,7 @@ function drawSummary() {
 	byId("origin").textContent = visible([
 		data.settings["run.command"], data.settings["host.name"], data.settings["kernel.release"],
 		`${began} UTC`,
-	].filter(Boolean).join(" · "));
+	].filter(part => part && part !== "(none)").join(" · "));
 	byId("warnings").append(...warnings.filter(Boolean).map(text => element("p", "", text)));
 	byId("verdict").append(totals.verdict ? verdictCard("Bottleneck", totals.verdict) : "No requests.");
 	if (tail && tail.stage !== totals.verdict?.stage)
@@ -318,7 +320,7 @@ function drawWaterfall(r) {
 			fate.trigger && `; writeback was started by: ${fate.trigger}`,
 			fate.triggered_by && `, ${task(fate.triggered_by)}`, "."),
 		table,
-		r.stack && element("pre", "", ...r.stack.map(frame => element("div", "", frame)))));
+		r.stack && element("p", "dim", `Asleep in ${r.stack.join(" ← ")}`)));
 }
 
 /* The heat map, and the requests of a cell */
