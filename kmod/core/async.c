@@ -235,11 +235,15 @@ static struct async *claim(const void *key)
 	return async;
 }
 
-static bool aim(struct iospan_request *req, const void *key, struct file *filp)
+/* The thread's own target is idle, and serves as a cache. */
+static bool aim(struct iospan_task *task, const void *key, struct file *filp)
 {
+	struct iospan_target *cached = &task->own.target;
+	struct iospan_request *req = task->request;
 	bool eligible = iospan_eligible(file_inode(filp), req->op);
 
-	if (eligible && iospan_target_set(&req->target, &bucket_of(key)->lock, filp)) {
+	if (eligible && (iospan_target_is(cached, filp) || iospan_target_set(cached, &task->lock, filp))) {
+		iospan_target_copy(&req->target, &bucket_of(key)->lock, cached);
 		iospan_request_set_op(req, req->op);
 		return true;
 	}
@@ -269,7 +273,7 @@ struct iospan_request *iospan_async_bind(const void *key, struct file *filp)
 			iospan_counts_resume(&req->counts, current);
 	}
 	iospan_task_bind(task, req);
-	return req->target.file || aim(req, key, filp) ? req : NULL;
+	return req->target.file || aim(task, key, filp) ? req : NULL;
 }
 
 /* The filesystem is done with it, and the result has yet to be delivered.  Any context. */

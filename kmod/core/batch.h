@@ -87,6 +87,7 @@ struct iospan_batch {
 	bool proved;				/* it has what it needs, but for a flush */
 	bool synced;				/* and a sync proved it */
 	bool merged;
+	bool pooled;				/* with data of other files, to save memory */
 	bool logged;				/* written to the journal itself */
 	bool open;				/* posted, but still on its file for more to join */
 	bool sealed;				/* no more may */

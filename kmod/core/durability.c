@@ -20,6 +20,8 @@
 #include "waiter.h"
 
 #define HORIZON_BITS	7
+#define SETTLED_FEW	1024
+#define EVICT_BATCH	256
 
 /* A commit, sync, truncate or unmount. */
 struct notice {
@@ -85,10 +87,11 @@ static void fail(struct iospan_batch *batch, int error)
 	finish(batch, IOSPAN_STATE_FAILED);
 }
 
-static bool is_mergeable(const struct iospan_batch *batch)
+static bool wait_alike(const struct iospan_batch *a, const struct iospan_batch *b)
 {
-	/* A ranged sync may be about to ask for exactly this batch. */
-	return !batch->pieces && batch->trigger != IOSPAN_TRIGGER_SYNC;
+	return !a->pieces && !b->pieces && a->proved == b->proved && a->need == b->need &&
+	       a->commit.tid == b->commit.tid && a->disk == b->disk && a->inferred == b->inferred &&
+	       a->data.sessions == b->data.sessions;
 }
 
 /* Keeps the number of batches that wait from growing with the number of I/Os. */
@@ -96,10 +99,9 @@ static bool merge(struct iospan_batch *batch)
 {
 	struct iospan_batch *older = hlist_entry_safe(batch->on_file.next, typeof(*older), on_file);
 
-	if (!older || !is_mergeable(batch) || !is_mergeable(older) ||
-	    older->proved != batch->proved || older->need != batch->need ||
-	    older->commit.tid != batch->commit.tid || older->disk != batch->disk ||
-	    older->inferred != batch->inferred || older->data.sessions != batch->data.sessions ||
+	/* A ranged sync may be about to ask for exactly the batch that it wrote. */
+	if (!older || !wait_alike(batch, older) || older->pooled || batch->pooled ||
+	    batch->trigger == IOSPAN_TRIGGER_SYNC || older->trigger == IOSPAN_TRIGGER_SYNC ||
 	    older->settled + NSEC_PER_SEC < batch->settled ||
 	    (!older->merged && older->line.at[AT_CREATED] >= *horizon_of(older->file)))
 		return false;
@@ -417,7 +419,8 @@ static void apply_sync(struct iospan_event *event)
 
 	if (notice->file) {
 		hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file)
-			sync_batch(batch, notice);
+			if (!batch->pooled)
+				sync_batch(batch, notice);
 	} else if (notice->volume) {
 		sync_volume(notice->volume, notice, true);
 	} else {
@@ -445,7 +448,7 @@ static void apply_truncate(struct iospan_event *event)
 	struct hlist_node *next;
 
 	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
-		part = covered(batch, &notice->cover);
+		part = batch->pooled ? NULL : covered(batch, &notice->cover);
 		if (part)
 			finish(part, IOSPAN_STATE_DISCARDED);
 	}
@@ -532,7 +535,7 @@ static bool evict(void)
 {
 	struct iospan_batch *batch = oldest(), *next;
 	struct list_head *queue;
-	int budget = 256;
+	int budget = EVICT_BATCH;
 
 	if (!batch)
 		return false;
@@ -546,16 +549,57 @@ static bool evict(void)
 	return true;
 }
 
+/* Frees files by keeping their written data by volume.  A sync of one no longer proves it. */
+static long pool(struct list_head *queue)
+{
+	struct iospan_batch *batch, *next, *into = NULL;
+	long left = 0;
+
+	list_for_each_entry_safe(batch, next, queue, queue) {
+		if (!into || into->file->volume != batch->file->volume || !wait_alike(into, batch)) {
+			into = batch;
+			left++;
+			continue;
+		}
+		into->pooled = true;
+		into->start = 0;
+		into->end = U64_MAX;
+		iospan_batch_absorb(into, batch);
+		list_del(&batch->queue);
+		hlist_del(&batch->on_file);
+		iospan_batch_put(batch);
+	}
+	return left;
+}
+
+/* Returns how many batches still wait. */
+static long pool_all(void)
+{
+	struct iospan_volume *volume;
+	unsigned int i;
+	long left = 0;
+
+	list_for_each_entry(volume, &volumes, on_worker)
+		left += pool(&volume->waiting);
+	for (i = 0; i < DISKS; i++)
+		if (iospan_disk_at(i))
+			left += pool(&iospan_disk_at(i)->unflushed);
+	return left;
+}
+
 /* After the worker's events.  Returns whether it should come back. */
 bool iospan_durability_tidy(void)
 {
+	long waiting = 0;
+
 	unpark(false);
-	while (iospan_budget_tight()) {
+	if (iospan_budget_tight()) {
 		unpark(true);
-		if (!iospan_budget_tight() || !evict())
-			break;
-		cond_resched();
+		waiting = pool_all();
 	}
+	/* What is left is worth giving up only if there is much of it. */
+	for (; waiting > SETTLED_FEW && iospan_budget_tight() && evict(); waiting -= EVICT_BATCH)
+		cond_resched();
 	return !list_empty(&parked);
 }
 

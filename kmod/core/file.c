@@ -116,14 +116,11 @@ struct iospan_file *iospan_file_of(struct inode *inode)
 	return file;
 }
 
-void iospan_file_put(struct iospan_file *file)
+void iospan_file_free(struct iospan_file *file)
 {
+	spinlock_t *lock = &table->locks[file->bucket % LOCKS];
 	unsigned long flags;
-	spinlock_t *lock;
 
-	if (!file || !refcount_dec_and_test(&file->refs))
-		return;
-	lock = &table->locks[file->bucket % LOCKS];
 	spin_lock_irqsave(lock, flags);
 	hlist_nulls_del_rcu(&file->node);
 	spin_unlock_irqrestore(lock, flags);
@@ -148,8 +145,9 @@ struct iospan_name *iospan_file_name(struct iospan_file *file, const struct file
 		return name;
 
 	name = iospan_name_of(filp);
-	if (!name)
-		return NULL;
+	/* With a great many dirty files, following their data comes before naming it. */
+	if (!name || (!READ_ONCE(file->name) && iospan_budget_low()))
+		return name;
 	spin_lock_irqsave(&file->lock, flags);
 	old = file->name;
 	file->name = iospan_name_get(name);

@@ -50,7 +50,14 @@ static inline struct iospan_file *iospan_file_get(struct iospan_file *file)
 
 struct iospan_file *iospan_file_find(const struct address_space *mapping);
 struct iospan_file *iospan_file_of(struct inode *inode);
-void iospan_file_put(struct iospan_file *file);
+void iospan_file_free(struct iospan_file *file);
+
+static inline void iospan_file_put(struct iospan_file *file)
+{
+	if (file && refcount_dec_and_test(&file->refs))
+		iospan_file_free(file);
+}
+
 struct iospan_name *iospan_file_name(struct iospan_file *file, const struct file *filp, u32 key);
 struct iospan_name *iospan_file_last_name(struct iospan_file *file);
 void iospan_file_destroyed(const struct address_space *mapping);

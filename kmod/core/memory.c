@@ -14,8 +14,8 @@
 #include "memory.h"
 
 /* With the tables of a default session on two CPUs, this makes 32 MiB. */
-#define BASE_BUDGET	(28 * SZ_1M)
-#define HEADROOM	SZ_2M
+#define BASE_BUDGET	(27 * SZ_1M)
+#define HEADROOM	(SZ_1M + SZ_512K)
 
 /* Debug builds keep nothing back, so that KASAN and failslab see every object. */
 #define CACHING		(!__is_defined(IOSPAN_DEBUG))
@@ -96,6 +96,11 @@ void iospan_budget_add(long bytes)
 static long budget_now(void)
 {
 	return min_t(long, atomic_long_read(&budget), BASE_BUDGET + totalram_pages() / 4 * PAGE_SIZE);
+}
+
+bool iospan_budget_low(void)
+{
+	return atomic_long_read(&pool_bytes) > atomic_long_read(&budget) / 8 * 3;
 }
 
 /* Whether it is time to let go of what can be spared. */

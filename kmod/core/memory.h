@@ -54,6 +54,7 @@ void iospan_percpu_free(void __percpu *table, size_t size);
 void iospan_memory_note(long bytes);
 
 void iospan_budget_add(long bytes);
+bool iospan_budget_low(void);
 bool iospan_budget_tight(void);
 size_t iospan_memory_used(void);
 

@@ -71,10 +71,9 @@ struct iospan_name *iospan_name_of(const struct file *filp)
 	return name;
 }
 
-void iospan_name_put(struct iospan_name *name)
+void iospan_name_free(struct iospan_name *name)
 {
-	if (name && refcount_dec_and_test(&name->refs))
-		iospan_pool_put(pool_for(name->len), name);
+	iospan_pool_put(pool_for(name->len), name);
 }
 
 int iospan_names_start(void)

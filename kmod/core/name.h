@@ -25,7 +25,13 @@ static inline struct iospan_name *iospan_name_get(struct iospan_name *name)
 
 struct iospan_name *iospan_name_new(const void *text, size_t len);
 struct iospan_name *iospan_name_of(const struct file *filp);
-void iospan_name_put(struct iospan_name *name);
+void iospan_name_free(struct iospan_name *name);
+
+static inline void iospan_name_put(struct iospan_name *name)
+{
+	if (name && refcount_dec_and_test(&name->refs))
+		iospan_name_free(name);
+}
 
 int iospan_names_start(void);
 void iospan_names_stop(void);

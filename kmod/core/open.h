@@ -10,7 +10,7 @@
 DECLARE_PER_CPU(u64, iospan_next_request);
 
 void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task *task);
-struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd);
+struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, int fd);
 
 /* The target is set, if there is one. */
 static __always_inline void iospan_request_open(struct iospan_request *req, struct iospan_task *task,
@@ -29,26 +29,18 @@ static __always_inline void iospan_request_open(struct iospan_request *req, stru
 		iospan_request_open_unusual(req, task);
 }
 
-/* Whether the task's last target serves for @filp, of which only its own memory is read. */
-static __always_inline bool iospan_call_repeats(const struct iospan_task *task,
-						const struct file *filp)
-{
-	return task && iospan_target_key(filp) == task->own.target.key && !task->request &&
-	       READ_ONCE(task->own.target.file->mapping);
-}
-
 /*
  * From sys_enter.  @filp is what @fd stood for a moment ago, under RCU; or NULL
  * and -1 for a call that takes no file.
  */
-static __always_inline void iospan_call_begin(enum iospan_op op, const struct file *filp, int fd,
+static __always_inline void iospan_call_begin(enum iospan_op op, struct file *filp, int fd,
 					      u32 state, u64 offset, u64 bytes)
 {
 	struct iospan_task *task = iospan_task_current();
 	u64 now = iospan_now();
 
-	if (unlikely(!filp || !iospan_call_repeats(task, filp))) {
-		task = iospan_call_prepare(op, fd);
+	if (unlikely(!filp || !task || task->request || !iospan_target_is(&task->own.target, filp))) {
+		task = iospan_call_prepare(op, filp, fd);
 		if (!task)
 			return;
 	}

@@ -6,6 +6,7 @@
  * one stage, so the stages sum to the latency by construction.  A cached write
  * touches its task, its file and this CPU's totals, and nothing else.
  */
+#include <linux/fdtable.h>
 #include <linux/file.h>
 
 #include "async.h"
@@ -286,21 +287,31 @@ void iospan_call_end(struct iospan_task *task)
 	}
 }
 
-/* Makes the task's own request ready for a call on @fd, or on no file if that is negative. */
-struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd)
+static __always_inline struct iospan_task *prepare(struct file *filp)
 {
 	struct iospan_task *task = iospan_task_enter();
-	struct file *filp = fd < 0 ? NULL : fget(fd);
 
-	if (task && task->request)
+	if (unlikely(task && task->request))
 		iospan_call_end(task);
-	if (fd >= 0 && (!filp || !iospan_eligible(file_inode(filp), op))) {
-		task = NULL;
-	} else if (!task || !iospan_target_set(&task->own.target, &task->lock, filp)) {
-		iospan_lose_request();
-		task = NULL;
-	}
+	if (likely(task && iospan_target_set(&task->own.target, &task->lock, filp)))
+		return task;
+	iospan_lose_request();
+	return NULL;
+}
+
+/* Makes the task's own request ready, for iospan_call_begin(). */
+struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, int fd)
+{
+	struct iospan_task *task = NULL;
+	bool shared;
+
+	/* As in fdget(): with no other thread to close it, the descriptor holds the file. */
+	shared = filp && atomic_read_acquire(&current->files->count) != 1;
 	if (filp)
+		filp = shared ? fget(fd) : files_lookup_fd_raw(current->files, fd);
+	if (fd < 0 || (filp && iospan_eligible(file_inode(filp), op)))
+		task = prepare(filp);
+	if (shared && filp)
 		fput(filp);
 	return task;
 }

@@ -20,6 +20,7 @@ struct kiocb;
 /* What a request works on and who makes it.  A task keeps its last, for the next call. */
 struct iospan_target {
 	u64 key;			/* all that the rest was derived from; 0 if stale */
+	u64 task_key;			/* the part of that which is not the file */
 	struct iospan_file *file;	/* a reference; NULL for sync(2) */
 	struct iospan_name *name;	/* a reference */
 	struct iospan_volume *volume;	/* the file's */

@@ -15,6 +15,7 @@
 #define STREAM_BUDGET		(768UL * SZ_1M)
 
 struct iospan_session __rcu *iospan_sessions[NR_SESSIONS + 1] __read_mostly;
+bool iospan_filtering_files __read_mostly;
 u16 iospan_sessions_by_op[__IOSPAN_OP_MAX] __read_mostly;
 void (*iospan_notify)(const struct iospan_session *session, const struct iospan_follower *follower);
 
@@ -272,8 +273,9 @@ void iospan_sessions_changed(bool traced)
 {
 	u16 by_op[__IOSPAN_OP_MAX] = {}, all = traced ? BIT(TRACE_SESSION) : 0;
 	const struct iospan_session *session;
+	const struct iospan_filter *filter;
 	unsigned int number, op;
-	u32 ops;
+	bool files = false;
 
 	for (op = 0; op < __IOSPAN_OP_MAX; op++)
 		by_op[op] = all;
@@ -282,13 +284,15 @@ void iospan_sessions_changed(bool traced)
 		if (!session || session->ended || session->finishing)
 			continue;
 		all |= BIT(number);
-		ops = rcu_dereference_protected(session->filter, true)->ops ?: U32_MAX;
+		filter = rcu_dereference_protected(session->filter, true);
+		files |= filter->nr_devs || filter->path[0];
 		for (op = 0; op < __IOSPAN_OP_MAX; op++)
-			if (ops & BIT(op))
+			if (!filter->ops || (filter->ops & BIT(op)))
 				by_op[op] |= BIT(number);
 	}
 	for (op = 0; op < __IOSPAN_OP_MAX; op++)
 		WRITE_ONCE(iospan_sessions_by_op[op], by_op[op]);
+	WRITE_ONCE(iospan_filtering_files, files);
 	WRITE_ONCE(matching, all);
 	smp_mb__before_atomic();	/* pairs with iospan_target_set() */
 	atomic_inc(&iospan_epoch);

@@ -74,6 +74,8 @@ struct iospan_session {
 };
 
 extern struct iospan_session __rcu *iospan_sessions[NR_SESSIONS + 1];
+/* Whether some filter asks which file a request is on. */
+extern bool iospan_filtering_files;
 extern u16 iospan_sessions_by_op[__IOSPAN_OP_MAX];
 extern void (*iospan_notify)(const struct iospan_session *session,
 			     const struct iospan_follower *follower);

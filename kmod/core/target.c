@@ -26,78 +26,96 @@ static struct iospan_file *file_for(struct file *filp, struct inode *inode)
 	return iospan_file_of(S_ISBLK(inode->i_mode) ? filp->f_mapping->host : inode);
 }
 
+/* A minute's passing heals what the era misses. */
 static u32 name_key(const struct file *filp)
 {
 	const struct path *root = &current->fs->root;
 
-	return hash_64(iospan_path_key(filp) + (unsigned long)READ_ONCE(root->dentry) * 3 +
+	return hash_64(iospan_path_key(filp) + ((iospan_era() + (jiffies >> ilog2(HZ * 64))) << 37) +
+		       (unsigned long)READ_ONCE(root->dentry) * 3 +
 		       (unsigned long)READ_ONCE(root->mnt) * 5, 32);
 }
 
-static void set_file(struct iospan_target *target, struct iospan_file *file)
+/*
+ * Takes over the references.  @lock keeps iospan inflight from taking one of
+ * its own to a name as it goes.
+ */
+static __always_inline void set_file(struct iospan_target *target, spinlock_t *lock,
+				     struct iospan_file *file, struct iospan_name *name)
 {
-	target->file = file;
-	target->volume = file ? file->volume : NULL;
-	target->row_key = (target->actor + ((u64)(file ? file->volume->dev : 0) << 32)) *
-			  GOLDEN_RATIO_64 | 1;
-	target->file_key = (target->name ? target->name->identity : 0) | 1;
-}
-
-/* @lock keeps iospan inflight from taking a reference to a name as it goes. */
-static void replace(struct iospan_target *target, spinlock_t *lock, struct iospan_target *new)
-{
-	struct iospan_file *file = target->file;
-	struct iospan_name *name = target->name;
+	struct iospan_file *old_file = target->file;
+	struct iospan_name *old_name = target->name;
 	unsigned long flags;
 
-	memcpy(new->row_places, target->row_places, sizeof(new->row_places));
 	spin_lock_irqsave(lock, flags);
-	*target = *new;
+	target->file = file;
+	target->name = name;
+	target->volume = file ? file->volume : NULL;
 	spin_unlock_irqrestore(lock, flags);
-	iospan_file_put(file);
-	iospan_name_put(name);
+	iospan_file_put(old_file);
+	iospan_name_put(old_name);
+
+	target->row_key = (target->actor + ((u64)(file ? file->volume->dev : 0) << 32)) *
+			  GOLDEN_RATIO_64 | 1;
+	target->file_key = (name ? name->identity : 0) | 1;
+	target->file_place = iospan_row_home(TABLE_FILE, target->file_key);
 }
 
 /* The caller holds @filp, if there is one.  False if the request cannot be followed. */
 bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct file *filp)
 {
-	struct iospan_target new = { .filp = filp };
+	u64 task_key = iospan_task_key();
+	bool same_task = task_key == target->task_key;
+	struct iospan_name *name = NULL;
 	struct iospan_file *file = NULL;
-	struct inode *inode;
 
-	if (filp) {
-		new.key = iospan_target_key(filp);
-		smp_rmb();	/* what the key covers is read after it */
-		inode = data_inode(filp);
-		file = file_for(filp, inode);
+	smp_rmb();	/* what the key covers is read after it */
+	if (likely(filp)) {
+		file = file_for(filp, data_inode(filp));
 		if (unlikely(!file))
 			return false;
-		new.name = current->fs ? iospan_file_name(file, filp, name_key(filp)) : NULL;
-		new.inodes[0] = file_inode(filp);
-		new.inodes[1] = file->mapping->host;
-		if (!new.name)
-			new.key = 0;
+		if (likely(current->fs))
+			name = iospan_file_name(file, filp, name_key(filp));
+		target->inodes[0] = file_inode(filp);
+		target->inodes[1] = file->mapping->host;
 	}
-	new.actor = iospan_actor(current);
-	set_file(&new, file);
-	new.sessions = iospan_sessions_match(&new, filp);
-	replace(target, lock, &new);
+	target->key = name ? task_key + iospan_file_key(filp) : 0;
+	target->task_key = task_key;
+	target->filp = filp;
+	if (!same_task)
+		target->actor = iospan_actor(current);
+	set_file(target, lock, file, name);
+	if (!same_task || READ_ONCE(iospan_filtering_files))
+		target->sessions = iospan_sessions_match(target, filp);
+	if (!same_task)
+		target->row_places[0] = iospan_row_home(TABLE_WHO, target->row_key);
 	return true;
 }
 
 /* An overlay has passed a sync on to @real.  The path stays the caller's. */
 void iospan_target_redirect(struct iospan_request *req, spinlock_t *lock, struct file *real)
 {
-	struct iospan_target new = req->target;
 	struct iospan_file *file = file_for(real, file_inode(real));
+	struct iospan_target *target = &req->target;
 
 	if (!file)
 		return;
-	new.key = 0;
-	new.inodes[1] = file_inode(real);
-	iospan_name_get(new.name);
-	set_file(&new, file);
-	replace(&req->target, lock, &new);
+	target->key = 0;
+	target->inodes[1] = file_inode(real);
+	set_file(target, lock, file, iospan_name_get(target->name));
+}
+
+/* Into one that is empty. */
+void iospan_target_copy(struct iospan_target *target, spinlock_t *lock,
+			const struct iospan_target *from)
+{
+	unsigned long flags;
+
+	iospan_file_get(from->file);
+	iospan_name_get(from->name);
+	spin_lock_irqsave(lock, flags);
+	*target = *from;
+	spin_unlock_irqrestore(lock, flags);
 }
 
 /* Once nobody else can see it. */

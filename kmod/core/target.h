@@ -18,35 +18,50 @@ static __always_inline bool iospan_eligible(const struct inode *inode, enum iosp
 	return type == S_IFBLK;
 }
 
-/*
- * What @filp's path depends on, mixed into one word.  A rename anywhere changes
- * it, as do the system calls that advance the epoch.  So does the passing of
- * a second or so, which keeps the actor fresh and heals what those two miss.
- */
-static __always_inline u64 iospan_path_key(const struct file *filp)
+/* A rename anywhere changes this, as do the system calls that advance the epoch. */
+static __always_inline u32 iospan_era(void)
 {
-	u32 era = atomic_read(&iospan_epoch) + READ_ONCE(rename_lock.seqcount.seqcount.sequence) +
-		  (u32)(jiffies >> ilog2(HZ));
-
-	return (unsigned long)filp->f_path.dentry + rol64((unsigned long)filp->f_path.mnt, 21) +
-	       ((u64)era << 37);
+	return atomic_read(&iospan_epoch) + READ_ONCE(rename_lock.seqcount.seqcount.sequence);
 }
 
-/* The same for a whole target.  Only @filp's own memory is read. */
-static __always_inline u64 iospan_target_key(const struct file *filp)
+/*
+ * What the current task's part of a target depends on, mixed into one word.  It
+ * changes every second or so in any case, which keeps the actor in its table.
+ */
+static __always_inline u64 iospan_task_key(void)
 {
 	const struct task_struct *task = current;
 	const u64 *comm = (const u64 *)task->comm;
 
-	/* After an unlink, the next file of that name gets the same dentry. */
-	return iospan_path_key(filp) + rol64((unsigned long)filp + (unsigned long)filp->f_inode, 11) +
-	       (__force u32)filp->f_mode +
+	return ((u64)(iospan_era() + (u32)(jiffies >> ilog2(HZ))) << 37) +
 	       rol64((unsigned long)rcu_access_pointer(task->cgroups), 43) +
 	       comm[0] * GOLDEN_RATIO_64 + comm[1];
 }
 
+static __always_inline u64 iospan_path_key(const struct file *filp)
+{
+	return (unsigned long)filp->f_path.dentry + rol64((unsigned long)filp->f_path.mnt, 21);
+}
+
+/* A target's key is this and the task's.  Only @filp's own memory is read. */
+static __always_inline u64 iospan_file_key(const struct file *filp)
+{
+	/* After an unlink, the next file of that name gets the same dentry. */
+	return iospan_path_key(filp) + rol64((unsigned long)filp + (unsigned long)filp->f_inode, 11) +
+	       (__force u32)filp->f_mode;
+}
+
+static __always_inline bool iospan_target_is(const struct iospan_target *target,
+					     const struct file *filp)
+{
+	return iospan_task_key() + iospan_file_key(filp) == target->key &&
+	       READ_ONCE(target->file->mapping);
+}
+
 bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct file *filp);
 void iospan_target_redirect(struct iospan_request *req, spinlock_t *lock, struct file *real);
+void iospan_target_copy(struct iospan_target *target, spinlock_t *lock,
+			const struct iospan_target *from);
 void iospan_target_clear(struct iospan_target *target);
 
 #endif /* IOSPAN_TARGET_H */

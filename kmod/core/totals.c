@@ -15,17 +15,6 @@
 #define IDLE_NS		(60 * NSEC_PER_SEC)
 #define SLICES		8
 
-static const struct {
-	u16 first;
-	u8 bits;
-} tables[NR_TABLES] = {
-	[TABLE_WHO]	= { 0, 7 },
-	[TABLE_CGROUP]	= { 128, 6 },
-	[TABLE_FILE]	= { 192, 8 },
-	[TABLE_SPAN]	= { 448, 6 },
-	[TABLE_CULPRIT]	= { 512, 5 },
-};
-
 void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from)
 {
 	unsigned int i;
@@ -49,13 +38,12 @@ static u64 latency_of(const struct iospan_sums *sums)
 	return sum;
 }
 
-/* Keys are well mixed at the top, and never 0. */
 static __always_inline struct iospan_row *row_at(struct iospan_totals *totals,
 						 enum iospan_table table, u64 key, unsigned int probe)
 {
-	unsigned int bits = tables[table].bits;
+	unsigned int bits = iospan_tables[table].bits;
 
-	return &totals->rows[tables[table].first + (((key >> (64 - bits)) + probe) & (BIT(bits) - 1))];
+	return (void *)totals->rows + iospan_row_home(table, key + ((u64)probe << (64 - bits)));
 }
 
 static struct iospan_name *label_who(actor_t actor, const struct iospan_volume *volume)
@@ -282,7 +270,8 @@ void iospan_totals_settle(const struct iospan_batch *batch)
 		for (i = 0; i < count; i++)
 			totals->stages[segment_stage(segments[i])] +=
 				mul_u64_u64_shr(segment_ns(segments[i]), bytes, 20);
-		rank(totals->ranges, batch, first, returned, elapsed(first, durable));
+		if (!batch->pooled)
+			rank(totals->ranges, batch, first, returned, elapsed(first, durable));
 	}
 }
 
@@ -316,8 +305,8 @@ void iospan_totals_rows(const struct iospan_session *session, enum iospan_table 
 		totals = session->totals[cpu];
 		spin_lock_irq(&totals->lock);
 		for (t = table; t <= last; t++) {
-			row = &totals->rows[tables[t].first];
-			for (i = 0; i < BIT(tables[t].bits); i++, row++)
+			row = &totals->rows[iospan_tables[t].first];
+			for (i = 0; i < BIT(iospan_tables[t].bits); i++, row++)
 				if (row->key)
 					visit(row, t, arg);
 			visit(&totals->others[t], t, arg);

@@ -69,6 +69,24 @@ enum iospan_table {
 	NR_TABLES,
 };
 
+static const struct {
+	u16 first;
+	u8 bits;
+} iospan_tables[NR_TABLES] = {
+	[TABLE_WHO]	= { 0, 7 },
+	[TABLE_CGROUP]	= { 128, 6 },
+	[TABLE_FILE]	= { 192, 8 },
+	[TABLE_SPAN]	= { 448, 6 },
+	[TABLE_CULPRIT]	= { 512, 5 },
+};
+
+/* Where a row is first looked for, in bytes.  Keys are well mixed at the top, and never 0. */
+static __always_inline u32 iospan_row_home(enum iospan_table table, u64 key)
+{
+	return (iospan_tables[table].first + (key >> (64 - iospan_tables[table].bits))) *
+	       sizeof(struct iospan_row);
+}
+
 #define NR_ROWS		(128 + 64 + 256 + 64 + 32)
 
 /*

@@ -37,8 +37,13 @@ struct iospan_window *iospan_window_from(struct iospan_file *file, u64 index)
 struct iospan_window *iospan_window_open(struct iospan_file *file, u64 index)
 {
 	struct rb_node **link = &file->windows.rb_node, *parent = NULL;
-	struct iospan_window *window;
+	struct iospan_window *window = file->hot;
 
+	if (window && window->index + 1 == index) {
+		window = iospan_window_next(window);
+		if (window && window->index == index)
+			goto out;
+	}
 	while (*link) {
 		parent = *link;
 		window = rb_entry(parent, struct iospan_window, node);

@@ -48,13 +48,20 @@ static void survey_file(struct iospan_file *file, void *arg)
 	struct survey *survey = arg;
 	struct risk *place = &survey->worst[RISK_FILES - 1];
 	const struct iospan_batch *batch;
+	struct risk own;
 
 	memset(&survey->file, 0, sizeof(survey->file));
 	survey->state = IOSPAN_STATE_DIRTY;
 	iospan_dirty_survey(file, count, survey);
 	survey->state = IOSPAN_STATE_WRITTEN;
 	hlist_for_each_entry(batch, &file->settled, on_file)
-		count(&batch->data, batch->held, survey);
+		if (!batch->pooled)
+			count(&batch->data, batch->held, survey);
+	own = survey->file;
+	hlist_for_each_entry(batch, &file->settled, on_file)
+		if (batch->pooled)
+			count(&batch->data, batch->held, survey);
+	survey->file = own;
 
 	if (at_risk(&survey->file) <= at_risk(place))
 		return;
