@@ -191,7 +191,8 @@ static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int n
 
 	for (*stable = true; nr_ios--;) {
 		io = ios[nr_ios];
-		if (io->op != IOSPAN_IO_WRITE)
+		/* A call that syncs may go on to write the log itself. */
+		if (io->op != IOSPAN_IO_WRITE || !io->direct)
 			continue;
 		*all_seen &= !!io->line.at[AT_DONE];
 		*stable &= !io->top_disk->cached || (io->fua && *all_seen);
