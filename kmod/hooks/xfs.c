@@ -42,6 +42,7 @@ static const struct iospan_rule rules[] = {
 	{ "xlog_cil_force_seq", RULE_COMMIT, STAGE_COMMIT },
 	{ "xlog_wait_on_iclog", RULE_COMMIT, STAGE_COMMIT },
 	{ "xfs_buf_iowait", RULE_STAGE, STAGE_FS_METADATA },
+	{ "__xfs_buf_submit", RULE_STAGE, STAGE_FS_METADATA },
 	{ "xfs_buf_read_map", RULE_METADATA },
 	{ "_xfs_buf_read", RULE_STAGE, STAGE_FS_METADATA },
 	{}
