@@ -15,6 +15,11 @@ static void buffered_write_begins(struct ftrace_regs *fregs)
 		return;
 	if (!(req->state & RQ_SIZED))
 		req->bytes = iov_iter_count(ARG(struct iov_iter *, 1));
+	if (!(req->state & RQ_WRITING)) {
+		req->offset = iocb->ki_pos;
+		req->state = iocb->ki_flags & IOCB_APPEND ? req->state & ~RQ_PLACED :
+							    req->state | RQ_PLACED;
+	}
 	req->state |= RQ_PREPARING | RQ_SIZED | (iocb->ki_flags & IOCB_DSYNC ? RQ_DSYNC : 0);
 }
 
@@ -22,6 +27,7 @@ static void buffered_write_begins(struct ftrace_regs *fregs)
 static void reservation_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
+	u64 offset;
 
 	if (!req || !(req->state & RQ_PREPARING))
 		return;
@@ -30,7 +36,9 @@ static void reservation_begins(struct ftrace_regs *fregs)
 	if (!READ_ONCE(req->target.file->mapping))
 		return;
 	iospan_mark(req, STAGE_CACHE_CPU);
-	iospan_request_write(req, NULL, ARG(u64, 2), req->bytes, RQ_COPIED);
+	/* Past the end of the file, the first reservation is for zeroing its old last block. */
+	offset = (req->state & (RQ_PLACED | RQ_WRITING)) == RQ_PLACED ? req->offset : ARG(u64, 2);
+	iospan_request_write(req, NULL, offset, req->bytes, RQ_COPIED);
 	/* Nothing is overwritten in place. */
 	req->state |= RQ_MOVES;
 }
