@@ -91,6 +91,12 @@ test-debug:
 	$(Q)$(MAKE) -s guests KERNEL=debug KDIR=
 	$(Q)TIMEOUT=$${TIMEOUT:-7200} $(RUN_JOBS) $(call guest_jobs,$(STRESS_TESTS) $(GUEST_TESTS))
 
+test-long:
+	$(Q)$(call prepare,test)
+	$(Q)$(MAKE) -s guests
+	$(Q)TIMEOUT=$${TIMEOUT:-3600} $(RUN_JOBS) \
+		$(call guest_jobs,$(patsubst selftests/%,%,$(wildcard selftests/long/*.sh)))
+
 test-release:
 	$(Q)$(call prepare,test deb)
 	+$(Q)$(REMAKE) $(KSELFTEST)
@@ -129,5 +135,5 @@ vm:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
-.PHONY: selftests host-programs guests test test-host test-debug test-release
+.PHONY: selftests host-programs guests test test-host test-long test-debug test-release
 .PHONY: test-readers install-selftests demo lint bench vm

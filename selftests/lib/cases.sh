@@ -4,7 +4,7 @@
 # Runs cases, reports them as KTAP and cleans up after each.
 
 # A directory on tmpfs that is empty at the start of each case.
-T=/tmp/case
+export T=/tmp/case
 
 # The test's arguments are patterns that choose cases: ./scenarios.sh '*frozen*'
 chosen_cases=("$@")
@@ -44,6 +44,8 @@ tune() {
 
 put() { echo "$2" > "$1"; }
 quietly() { "$@" > /dev/null; }
+
+is_long_run() { [ -n "${IOSPAN_LONG:-}" ]; }
 
 is_chosen() {
 	local pattern
@@ -90,7 +92,8 @@ run_case() {
 		ktap_print_msg "skipped: $(< $T/.skip)"
 	else
 		ktap_test_fail "$1"
-		cp -r $T "${IOSPAN_RESULTS:-/tmp}/failed-${1//[^[:alnum:]]/-}" 2> /dev/null
+		find $T -maxdepth 1 -type f -size -20M -exec \
+			install -m 644 -Dt "${IOSPAN_RESULTS:-/tmp}/failed-${1//[^[:alnum:]]/-}" {} +
 	fi
 	ktap_print_msg "$((SECONDS - start)) s"
 }

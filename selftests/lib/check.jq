@@ -9,8 +9,10 @@ def at_most($high): holds(type == "number" and . <= $high; "at most \($high)");
 def within($percent; $wanted):
 	holds(type == "number" and (. - $wanted | fabs) <= $wanted * $percent / 100;
 	      "\($wanted) within \($percent)%");
+def when(condition; test): if condition then test else true end;
 
 def total(values): reduce values as $value (0; . + $value);
+def median: sort | .[length / 2 | floor];
 def requests: map(select(.type == "request"));
 def writes: map(select(.type == "request" and .op == "write"));
 def syncs: map(select(.type == "request" and .op != "write"));
@@ -21,6 +23,9 @@ def shares:
 	reduce (.[].stages // {} | to_entries[]) as $stage ({}; .[$stage.key] += $stage.value)
 	| total(.[]) as $all | map_values(100 * . / $all) | to_entries | sort_by(-.value);
 def share($stage): total(shares[] | select(.key == $stage).value);
+# How much of these requests' time in a stage belongs to those that meet a condition.
+def percent_of($stage; condition):
+	100 * total(.[] | select(condition) | .stages[$stage] // 0) / total(.[].stages[$stage] // 0);
 
 # What must be true of any request.
 def adds_up:

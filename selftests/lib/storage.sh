@@ -30,10 +30,10 @@ null_disk() {
 	put /sys/block/nullb0/queue/wbt_lat_usec 0
 }
 
-# cached_disk [PARAMETER=VALUE...]: /dev/sda, with a volatile cache.
+# cached_disk: /dev/sda, with a volatile cache.
 cached_disk() {
 	need sd_mod
-	modprobe scsi_debug dev_size_mb=320 delay=0 "$@"
+	modprobe scsi_debug dev_size_mb=320 delay=0
 	defer await 'rmmod scsi_debug 2> /dev/null'
 	await '[ -b /dev/sda ]'
 }
@@ -137,10 +137,18 @@ dirty_kib() {
 	echo $((BASH_REMATCH[1] + BASH_REMATCH[2]))
 }
 
-# flush_after EXPIRY_CENTISECONDS PERIOD_CENTISECONDS: the periodic flush; a period of 0 is never.
+# flush_after EXPIRY_CENTISECONDS PERIOD_CENTISECONDS: the periodic flush.
 flush_after() {
 	tune /proc/sys/vm/dirty_expire_centisecs "$1"
 	tune /proc/sys/vm/dirty_writeback_centisecs "$2"
+}
+
+# flush_often EXPIRY_SECONDS: the flusher of /mnt looks five times a second.  Its timer keeps
+# the old period until it has run once.
+flush_often() {
+	flush_after $(($1 * 100)) 20
+	put /mnt/.kick 1
+	sync -f /mnt
 }
 
 # dirty_limits BACKGROUND_MIB THROTTLE_MIB.  Writing a ratio is what clears a limit in bytes.
@@ -151,4 +159,25 @@ dirty_limits() {
 	defer put $vm/dirty_ratio "$(< $vm/dirty_ratio)"
 	put $vm/dirty_background_bytes $(($1 << 20))
 	put $vm/dirty_bytes $(($2 << 20))
+}
+
+# partition DISK SECTOR: its first partition, of 512 MiB from there.
+partition() {
+	addpart "$1" 1 "$2" 1048576
+	defer delpart "$1" 1
+}
+
+# mirror: /dev/md0, RAID1 over /dev/vda and /dev/vdb.
+mirror() {
+	need raid1
+	mdadm --create /dev/md0 --quiet --run --level=1 --raid-devices=2 --size=400M --bitmap=none \
+		--assume-clean /dev/vda /dev/vdb 2> "$T/.mdadm" || fail "$(< "$T/.mdadm")"
+	defer mdadm --zero-superblock /dev/vda /dev/vdb
+	defer await 'mdadm --quiet --stop /dev/md0'
+}
+
+# crypt_disk: /dev/mapper/crypt over /dev/vda.
+crypt_disk() {
+	need dm-crypt xts ecb
+	mapped_disk crypt "0 1048576 crypt aes-xts-plain64 $(printf %032d 1 2) 0 /dev/vda 0"
 }

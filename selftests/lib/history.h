@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What churn did before a cut, and what iospan then said of it; audit reads it
+ * back.  A cut's file is an array of steps.  The files /mnt/0, /mnt/1, ... are
+ * made of units, each stamped with the number of the step that wrote it.
+ */
+#ifndef HISTORY_H
+#define HISTORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FILES		4
+#define UNIT		256
+#define FILE_UNITS	4096
+#define STEPS_MAX	4096
+
+enum action { WRITE, TRUNCATE, SYNC, PUSH };
+
+struct step {
+	enum action action;
+	uint32_t file;
+	uint32_t first;		/* unit; for a truncate, the first to go */
+	uint32_t count;
+	uint32_t state;		/* enum iospan_state */
+	bool syncs;
+	bool in_background;	/* it became durable before any later sync began */
+	uint64_t began_ns;
+	uint64_t ended_ns;
+};
+
+struct unit {
+	uint32_t stamp;		/* the step's index plus one, since a hole reads 0 */
+	uint32_t place;
+	uint32_t filler[UNIT / 4 - 2];
+};
+
+static inline struct unit unit_of(uint32_t step, uint32_t file, uint32_t index)
+{
+	struct unit unit = { step + 1, file * FILE_UNITS + index, {} };
+
+	for (size_t i = 0; i < UNIT / 4 - 2; i++)
+		unit.filler[i] = (unit.stamp * 2654435761U) ^ (unit.place + i);
+	return unit;
+}
+
+#endif
