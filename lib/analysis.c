@@ -8,6 +8,8 @@
 /* Below this much of the bottleneck, naming someone would send people the wrong way. */
 #define CULPRIT_SHARE_MIN	(1.0 / 3)
 #define DEVICE_SHARE_MIN	0.5
+/* Of the mean wait in the slowest calls: anything shorter is not what made them slow. */
+#define TAIL_WAIT_MIN		0.5
 
 static uint64_t population(const struct iospan_row *row)
 {
@@ -149,35 +151,70 @@ static double time_in(uint64_t set, const uint64_t stages[IOSPAN_STAGES_MAX])
 	return ns;
 }
 
-static double held_up(const struct iospan_row *row, uint64_t set)
+/* The part of a row's time, from 0 to 1, that may lie in waits of "least_ns" or more. */
+static double long_part(const struct iospan_row *row, double least_ns)
 {
-	return row->key == IOSPAN_KEY_CULPRIT && !row->other ? time_in(set, row->stages) : 0;
+	double all = 0, part = 0;
+
+	for (size_t i = 0; i < row->n_buckets; i++) {
+		const struct iospan_bucket *bucket = &row->buckets[i];
+		double ns = (double)bucket->count * (double)bucket->low_ns;
+
+		all += ns;
+		if ((double)bucket->high_ns > least_ns)
+			part += ns;
+	}
+	return all ? part / all : 1;
 }
 
+static double held_up(const struct iospan_row *row, uint64_t set, double least_ns)
+{
+	if (row->key != IOSPAN_KEY_CULPRIT || row->other)
+		return 0;
+	return time_in(set, row->stages) * long_part(row, least_ns);
+}
+
+/* Waits shorter than "least_ns" count neither for a culprit nor towards "stage_ns". */
 static void find_culprit(struct iospan_verdict *verdict, const struct iospan_totals *totals,
-			 uint64_t set, double stage_ns)
+			 uint64_t set, double stage_ns, double least_ns)
 {
 	const struct iospan_row *best = NULL;
 	double best_ns = 0;
 
 	for (size_t i = 0; i < totals->n_rows; i++) {
 		const struct iospan_row *row = totals->rows[i];
-		double own = held_up(row, set), ns = 0;
+		double own = held_up(row, set, least_ns), ns = 0;
 
+		stage_ns -= held_up(row, set, 0) - own;
 		if (!own)
 			continue;
 		for (size_t j = 0; j < totals->n_rows; j++)
-			if (held_up(totals->rows[j], set) && same_party(row, totals->rows[j]))
-				ns += held_up(totals->rows[j], set);
-		if (!best || ns > best_ns || (ns == best_ns && own > held_up(best, set))) {
+			if (totals->rows[j]->key == row->key && same_party(row, totals->rows[j]))
+				ns += held_up(totals->rows[j], set, least_ns);
+		if (!best || ns > best_ns || (ns == best_ns && own > held_up(best, set, least_ns))) {
 			best = row;
 			best_ns = ns;
 		}
 	}
-	if (best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
+	if (best && best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
 		verdict->culprit = best;
-		verdict->culprit_share = fmin(best_ns / stage_ns, 1);
+		verdict->culprit_share = best_ns / fmax(stage_ns, best_ns);
 	}
+}
+
+/* How many of the slowest calls it takes to make up "ns"; at least one. */
+static double calls_worth(const struct iospan_totals *totals, double ns)
+{
+	const struct iospan_row *band = NULL;
+	double calls = 0;
+
+	while (ns > 0 && (band = band_below(totals, band))) {
+		double band_ns = time_in(UINT64_MAX, band->stages);
+
+		calls += (double)band->calls * (ns < band_ns ? ns / band_ns : 1);
+		ns -= band_ns;
+	}
+	return fmax(calls, 1);
 }
 
 static const char *find_device(const struct iospan_totals *totals, uint64_t set, double stage_ns)
@@ -239,7 +276,7 @@ struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
 	struct iospan_verdict verdict = { };
-	double inside, outside, everywhere;
+	double inside, outside, everywhere, least_ns = 0;
 	uint64_t set;
 
 	if (!time_in(UINT64_MAX, stages))
@@ -250,9 +287,14 @@ struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 	verdict.share = inside / (inside + outside);
 	verdict.gain = outside ? (inside + outside) / outside : INFINITY;
 
-	/* Culprits and devices are counted over all calls, and so are judged against all. */
+	/*
+	 * Culprits and devices are counted over all calls, and so are judged against all.  But
+	 * whoever causes only short waits, however many, is not behind the slowest calls.
+	 */
 	everywhere = fmax(inside, time_in(set, all->stages));
-	find_culprit(&verdict, totals, set, everywhere);
+	if (inside < everywhere)
+		least_ns = TAIL_WAIT_MIN * inside / calls_worth(totals, inside + outside);
+	find_culprit(&verdict, totals, set, everywhere, least_ns);
 	if (verdict.stage->at_device)
 		verdict.device = find_device(totals, set, everywhere);
 	return verdict;

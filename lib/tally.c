@@ -222,6 +222,7 @@ static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *
 		return -ENOMEM;
 	entry->row->calls++;
 	entry->row->stages[culprit->stage] += culprit->for_ns;
+	entry->counts[bucket_index(culprit->for_ns, KEYED_BITS)]++;
 	return 0;
 }
 

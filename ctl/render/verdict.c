@@ -100,7 +100,7 @@ void render_verdict(const struct view *view, const struct iospan_totals *totals)
 	render_bottleneck(view, "Bottleneck", &whole);
 	iospan_slowest(totals, SLOWEST_FRACTION, slowest);
 	tail = iospan_verdict(view->model, totals, slowest);
-	if (tail.stage && tail.stage != whole.stage) {
+	if (tail.stage && (tail.stage != whole.stage || (tail.culprit && tail.culprit != whole.culprit))) {
 		fputc('\n', view->file);
 		render_bottleneck(view, "In the slowest 1%", &tail);
 	}

@@ -151,6 +151,27 @@ TEST_F(analysis, a_culprit_must_explain_a_good_part)
 	EXPECT_STREQ("backup", blame(self)->task.comm);
 }
 
+TEST_F(analysis, many_short_waits_are_not_behind_the_slowest_calls)
+{
+	struct iospan_culprit often = { .task = { 1, "cron" }, .stage = JOURNAL_START, .for_ns = 2 * MS };
+	struct iospan_culprit rare = { .task = { 2, "backup" }, .stage = JOURNAL_START, .for_ns = 50 * MS };
+	uint64_t slowest[IOSPAN_STAGES_MAX];
+	const struct iospan_row *culprit;
+
+	for (int i = 0; i < 1000; i++) {
+		struct iospan_culprit *behind = i % 100 ? &often : &rare;
+
+		add(self->tally, JOURNAL_START, behind->for_ns, .culprit = behind);
+	}
+	ASSERT_NE(NULL, blame(self));
+	EXPECT_STREQ("cron", blame(self)->task.comm);
+
+	iospan_slowest(self->totals, 0.01, slowest);
+	culprit = iospan_verdict(self->model, self->totals, slowest).culprit;
+	ASSERT_NE(NULL, culprit);
+	EXPECT_STREQ("backup", culprit->task.comm);
+}
+
 TEST_F(analysis, pending_data_makes_a_lower_bound)
 {
 	struct iospan_amount stage = { DIRTY, MS };
