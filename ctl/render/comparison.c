@@ -88,7 +88,7 @@ static void render_outcome(const struct view *view, const struct diff *diff)
 			 text_escape(c->stage->summary).s, verdict.device ? ", on " : "",
 			 text_escape(verdict.device ?: "").s);
 	if (verdict.culprit && !verdict.culprit->self)
-		render_paragraph(view, "", "%s behind: %s.", slower ? "Now" : "No longer",
+		render_paragraph(view, "", "The %s run was behind: %s.", slower ? "new" : "old",
 				 text_culprit(&verdict.culprit->task, verdict.culprit->how,
 					      verdict.culprit->link).s);
 }
@@ -142,7 +142,7 @@ static void render_figures(const struct view *view, const struct diff *diff)
 static void render_stages(const struct view *view, const struct iospan_comparison *c)
 {
 	static const struct column columns[] = {
-		{ "MEAN TIME A CALL", 0 }, { "OLD", SCOLS_FL_RIGHT }, { "NEW", SCOLS_FL_RIGHT },
+		{ "MEAN PER CALL", 0 }, { "OLD", SCOLS_FL_RIGHT }, { "NEW", SCOLS_FL_RIGHT },
 		{ "CHANGE", SCOLS_FL_RIGHT }, { "", 0 },
 	};
 	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns));
