@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <mntent.h>
 #include <stdarg.h>
@@ -18,6 +19,8 @@
 #define VALUE_MAX	4096
 #define MOUNTS_MAX	1024
 #define DISKS_MAX	1024
+#define LIMITS_MAX	1024
+#define CGROUP_ROOT	"/sys/fs/cgroup"
 
 static const char *const vm_files[] = {
 	"dirty_background_bytes", "dirty_background_ratio", "dirty_bytes", "dirty_ratio",
@@ -32,7 +35,7 @@ static const char *const disk_files[] = {
 };
 
 static const char *const cgroup_files[] = {
-	"cpu.max", "io.max", "io.weight", "io.latency", "memory.high", "memory.max", NULL,
+	"cpu.max", "io.weight", "memory.high", "memory.max", NULL,
 };
 
 struct path {
@@ -149,6 +152,25 @@ static void mount_facts(const struct fact_sink *sink)
 	endmntent(table);
 }
 
+/* Of any cgroup, since the usual remedy is a limit on a neighbour that is not being traced. */
+static void io_limit_facts(const struct fact_sink *sink)
+{
+	char value[VALUE_MAX];
+	glob_t files = { };
+
+	glob(CGROUP_ROOT "/{*,*/*,*/*/*,*/*/*/*}/io.{max,latency}", GLOB_BRACE, NULL, &files);
+	for (size_t i = 0, n = 0; i < files.gl_pathc && n < LIMITS_MAX; i++) {
+		char *path = files.gl_pathv[i];
+
+		if (!read_value(path, value))
+			continue;
+		*strrchr(path, '/') = '.';
+		sink->take(format("cgroup.%s", path + strlen(CGROUP_ROOT)).s, value, sink->arg);
+		n++;
+	}
+	globfree(&files);
+}
+
 void machine_facts(const struct fact_sink *sink)
 {
 	long mib = sysconf(_SC_PHYS_PAGES) / ((1 << 20) / sysconf(_SC_PAGESIZE));
@@ -163,10 +185,11 @@ void machine_facts(const struct fact_sink *sink)
 	file_facts(sink, "vm", "/proc/sys/vm", vm_files);
 	disk_facts(sink);
 	mount_facts(sink);
+	io_limit_facts(sink);
 }
 
 void cgroup_facts(const struct fact_sink *sink, const char *cgroup)
 {
-	file_facts(sink, format("cgroup.%s", cgroup).s, format("/sys/fs/cgroup%s", cgroup).s,
+	file_facts(sink, format("cgroup.%s", cgroup).s, format(CGROUP_ROOT "%s", cgroup).s,
 		   cgroup_files);
 }
