@@ -26,8 +26,8 @@
 static struct {
 	atomic_int fd;
 	atomic_uint family;		/* 0 if the module is not known to be loaded */
-	_Atomic uint64_t quiet_until_ns;
-	_Atomic uint64_t checked_ns;	/* when refusals were last collected */
+	atomic_ullong quiet_until_ns;
+	atomic_ullong checked_ns;	/* when refusals were last collected */
 } channel = { .fd = -1 };
 
 static __thread struct {
@@ -177,9 +177,18 @@ static void collect_refusals(uint64_t now)
 	}
 }
 
-static int submit(const struct request *request)
+static bool submit(const struct request *request)
 {
-	return send(channel.fd, request, request->header.nlmsg_len, 0) < 0 ? -errno : 0;
+	int fd = channel.fd;
+
+	if (send(fd, request, request->header.nlmsg_len, 0) >= 0)
+		return true;
+	/* The program has closed descriptors that were not its own. */
+	if (errno == EBADF || errno == ENOTSOCK) {
+		atomic_compare_exchange_strong(&channel.fd, &fd, -1);
+		channel.family = 0;
+	}
+	return false;
 }
 
 static bool too_long(const char *name)
@@ -255,7 +264,7 @@ static uint64_t send_open(const char *name, const struct iospan_span_options *op
 		put_arg(header, &options->args[i]);
 	if (!put_traceparent(header, options->traceparent) && !thread.outermost)
 		put_traceparent(header, secure_getenv("TRACEPARENT"));
-	if (submit(&request))
+	if (!submit(&request))
 		return 0;
 
 	thread.outermost = thread.outermost ?: id;

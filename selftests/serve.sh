@@ -146,7 +146,7 @@ case_prometheus_fires() {
 	hang /mnt/file
 	cat > $T/prometheus.yml <<-YAML
 	global: { scrape_interval: 2s, evaluation_interval: 2s }
-	rule_files: [ $IOSPAN_TOP/ctl/serve/iospan.rules.yml ]
+	rule_files: [ $LIB/../iospan.rules.yml ]
 	scrape_configs: [ { job_name: iospan, static_configs: [ { targets: [ "127.0.0.1:$PORT" ] } ] } ]
 	YAML
 	neighbour prometheus --config.file=$T/prometheus.yml --storage.tsdb.path=$T/tsdb \

@@ -79,6 +79,11 @@ case_fork() {
 	same 'nothing strayed into the file' "$(stat -c %s $T/file)" 6
 }
 
+case_socket_is_closed() {
+	traced -- "$spanner" closing $T/file
+	check "$OUT" 'spans go on' 'writes | map([.span, .offset]) | is([["after", 0]])'
+}
+
 case_one_send_a_call() {
 	session --slower 0 --comm spanner
 	calls_made many > /dev/null
@@ -178,6 +183,6 @@ case_flood_spares_requests() {
 	check "$OUT" 'the writes are still there' 'writes | length | is(3)'
 }
 
-run_cases nobody_listens survives_a_reload nested in_a_container fork one_send_a_call \
-	example_spans run_honours_traceparent example_monitor page_faults hardware_counters \
-	depth_is_bounded number_is_bounded flood_spares_requests
+run_cases nobody_listens survives_a_reload nested in_a_container fork socket_is_closed \
+	one_send_a_call example_spans run_honours_traceparent example_monitor page_faults \
+	hardware_counters depth_is_bounded number_is_bounded flood_spares_requests

@@ -47,7 +47,7 @@ selftests: user | $(KSELFTEST)
 	+$(Q)$(SELFTESTS) -s COLLECTION=iospan emit_tests > $(SUITE)/kselftest-list.txt
 	$(Q)rsync -a $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(SUITE)/
 	$(Q)rsync -a $(wildcard Documentation/netlink/specs/iospan.yaml $(B)/examples) \
-		selftests/settings $(SUITE)/iospan/
+		ctl/serve/iospan.rules.yml selftests/settings $(SUITE)/iospan/
 
 install-selftests: selftests
 	$(Q)rsync -a $(SUITE)/ '$(or $(INSTALL_PATH),$(DESTDIR)$(prefix)/libexec/iospan/kselftests)' --mkpath

@@ -15,13 +15,13 @@
 static const char *address = DEFAULT_ADDRESS;
 static uint32_t by;
 
-/* A stopped session may start again.  After any other failure the connection is of no use. */
+/* A session may start again, and memory come back.  Any other failure means the module left. */
 static bool scrape(FILE *file, void *arg)
 {
 	const struct session *session = arg;
 	int error = metrics_write(file, session, by);
 
-	if (error != -ESRCH)
+	if (error != -ESRCH && error != -ENOMEM)
 		session_check(session->io, error);
 	if (error)
 		fprintf(file, "%s\n", text_escape(iospan_error(session->io)).s);

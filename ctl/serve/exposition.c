@@ -104,19 +104,19 @@ void metric_real(struct exposition *out, double value)
 }
 
 void metric_buckets(struct exposition *out, const char *label, const char *value,
-		    const struct iospan_row *row, int first, int last, double sum)
+		    const struct iospan_row *row, struct powers bounds, double sum)
 {
 	uint64_t count = 0;
 	size_t next = 0;
 
 	out->suffix = "_bucket";
-	for (int power = first; power <= last + 1; power++) {
-		uint64_t bound = power <= last ? UINT64_C(1) << power : UINT64_MAX;
+	for (int power = bounds.first; power <= bounds.last + 1; power++) {
+		uint64_t bound = power <= bounds.last ? UINT64_C(1) << power : UINT64_MAX;
 
 		while (next < row->n_buckets && row->buckets[next].high_ns <= bound)
 			count += row->buckets[next++].count;
 		metric_label(out, label, value);
-		metric_label(out, "le", power <= last ? seconds(bound).s : "+Inf");
+		metric_label(out, "le", power <= bounds.last ? seconds(bound).s : "+Inf");
 		metric_count(out, count);
 	}
 	out->suffix = "_sum";

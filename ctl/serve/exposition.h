@@ -13,6 +13,11 @@ struct exposition {
 	bool labelled;		/* a sample is begun */
 };
 
+/* Each power of two from 2^first to 2^last ns. */
+struct powers {
+	int first, last;
+};
+
 /* "name" follows "iospan_".  It is a counter if it ends in "_total", and otherwise a gauge. */
 void metric(struct exposition *out, const char *name, const char *help);
 void metric_histogram(struct exposition *out, const char *name, const char *help);
@@ -24,8 +29,8 @@ void metric_number_label(struct exposition *out, const char *name, uint64_t valu
 void metric_count(struct exposition *out, uint64_t value);
 void metric_seconds(struct exposition *out, uint64_t ns);
 void metric_real(struct exposition *out, double value);
-/* A histogram's samples, with a bucket for each power of two from 2^first to 2^last ns. */
+/* A histogram's samples. */
 void metric_buckets(struct exposition *out, const char *label, const char *value,
-		    const struct iospan_row *row, int first, int last, double sum);
+		    const struct iospan_row *row, struct powers bounds, double sum);
 
 #endif /* CTL_SERVE_EXPOSITION_H */

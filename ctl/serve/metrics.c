@@ -11,8 +11,9 @@
 #include "util/fail.h"
 
 /* Bounds are powers of two of a nanosecond, as the module's own are, so the counts are exact. */
-#define CALL_POWERS	10, 35		/* 1 us to 34 s */
-#define DURABLE_POWERS	17, 39		/* 131 us to 9 min */
+static const struct powers call_powers = { 10, 35 };		/* 1 us to 34 s */
+static const struct powers durable_powers = { 17, 39 };		/* 131 us to 9 min */
+
 #define SLOW_NS		(UINT64_C(1) << 23)
 #define MIB		1048576.0
 
@@ -38,24 +39,23 @@ struct field {
 	void (*write)(struct exposition *out, uint64_t value);
 };
 
-#define COUNT(member)	offsetof(struct iospan_row, member), metric_count
-#define TIME(member)	offsetof(struct iospan_row, member), metric_seconds
+#define AT(member)	offsetof(struct iospan_row, member)
 
 static const struct field call_fields[] = {
-	{ "requests_total", "Writes and syncs that returned.", COUNT(calls) },
-	{ "errors_total", "Writes and syncs that failed.", COUNT(errors) },
-	{ "written_bytes_total", "Bytes that writes accepted.", COUNT(bytes) },
-	{ "call_seconds_total", "Time inside writes and syncs.", TIME(latency_ns) },
+	{ "requests_total", "Writes and syncs that returned.", AT(calls), metric_count },
+	{ "errors_total", "Writes and syncs that failed.", AT(errors), metric_count },
+	{ "written_bytes_total", "Bytes that writes accepted.", AT(bytes), metric_count },
+	{ "call_seconds_total", "Time inside writes and syncs.", AT(latency_ns), metric_seconds },
 	{ 0 },
 };
 
 static const struct field disk_fields[] = {
-	{ "ios_total", "I/Os completed, whoever sent them.", COUNT(calls) },
-	{ "errors_total", "I/Os that failed.", COUNT(errors) },
-	{ "bytes_total", "Bytes read and written.", COUNT(bytes) },
-	{ "busy_seconds_total", "Time with any I/O in the device.", TIME(busy_ns) },
-	{ "queue_seconds_total", "Time that I/Os waited to be issued.", TIME(queue_ns) },
-	{ "device_seconds_total", "Time from issue to completion.", TIME(latency_ns) },
+	{ "ios_total", "I/Os completed, whoever sent them.", AT(calls), metric_count },
+	{ "errors_total", "I/Os that failed.", AT(errors), metric_count },
+	{ "bytes_total", "Bytes read and written.", AT(bytes), metric_count },
+	{ "busy_seconds_total", "Time with any I/O in the device.", AT(busy_ns), metric_seconds },
+	{ "queue_seconds_total", "Time that I/Os waited to be issued.", AT(queue_ns), metric_seconds },
+	{ "device_seconds_total", "Time from issue to completion.", AT(latency_ns), metric_seconds },
 	{ 0 },
 };
 
@@ -88,13 +88,13 @@ static void write_calls(struct scrape *scrape)
 		write_field(out, field, all);
 	}
 	metric_histogram(out, "request_duration_seconds", "From the start of a call to its return.");
-	metric_buckets(out, NULL, NULL, all, CALL_POWERS, (double)all->latency_ns / 1e9);
+	metric_buckets(out, NULL, NULL, all, call_powers, (double)all->latency_ns / 1e9);
 
 	metric_histogram(out, "op_duration_seconds", "The same, for each kind of call.");
 	for (uint32_t op = 0; iospan_op_name(op); op++) {
 		const struct iospan_row *row = op_row(scrape->totals, op);
 
-		metric_buckets(out, "op", iospan_op_name(op), row, CALL_POWERS,
+		metric_buckets(out, "op", iospan_op_name(op), row, call_powers,
 			       (double)row->latency_ns / 1e9);
 	}
 }
@@ -158,7 +158,7 @@ static void write_durability(struct scrape *scrape)
 	metric(out, "settled_bytes_total", "Written data whose fate is known.");
 	write_by_state(out, settled, false);
 	metric_histogram(out, "time_to_durable_seconds", "From a write until it was safe, for each byte.");
-	metric_buckets(out, NULL, NULL, settled, DURABLE_POWERS, sum);
+	metric_buckets(out, NULL, NULL, settled, durable_powers, sum);
 	metric(out, "durability_stage_seconds_total", "Time to durable by stage, summed over bytes.");
 	write_by_stage(scrape, IOSPAN_CLOCK_DURABILITY, settled->stages, MIB);
 	metric(out, "at_risk_bytes", "Written data that a power cut could lose.");

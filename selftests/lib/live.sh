@@ -12,9 +12,11 @@ named() {
 }
 
 # retained [OPTION...]: what a session retains, into $OUT.
+# shellcheck disable=SC2120
 retained() { iospan dump -o - "$@" | iospan export --format jsonl -o "$OUT" -; }
 
 # totals [OPTION...]: "iospan stat", into $OUT.
+# shellcheck disable=SC2120
 totals() { iospan stat --json -o "$OUT" "$@"; }
 
 # hang FILE: a process called "stuck" blocks in a write, since one called "freezer" froze /mnt.

@@ -80,6 +80,17 @@ static void forked(void)
 	iospan_span_close(span);
 }
 
+/* The span that finds the socket gone is lost, and the next one is not. */
+static void closing(void)
+{
+	iospan_span_close(enter("before"));
+	close_range(fd + 1, ~0U, 0);
+	dup(fd);
+	iospan_span_close(enter("lost"));
+	enter("after");
+	put(1);
+}
+
 /* Until the file is removed: a span and a write, twenty times a second. */
 static void steady(void)
 {
@@ -195,7 +206,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} modes[] = {
 		{ "nested", nested }, { "forked", forked }, { "steady", steady }, { "many", many },
-		{ "deep", deep }, { "hoard", hoard }, { "faults", faults }, {}
+		{ "deep", deep }, { "hoard", hoard }, { "faults", faults }, { "closing", closing },
+		{}
 	}, *mode = modes;
 
 	while (argc == 3 && mode->name && strcmp(mode->name, argv[1]))
