@@ -75,7 +75,7 @@ case_fork() {
 	check "$OUT" \
 		'a child starts with no span' 'writes | sort_by(.bytes) | map(.span) |
 			is([null, "child", "parent"])' \
-		'and has ids of its own' "$spans | map(.span_id) | unique | length | is(2)"
+		'and has ids of its own' "$spans | map(.span_id) | unique | length | is(3)"
 	same 'nothing strayed into the file' "$(stat -c %s $T/file)" 6
 }
 

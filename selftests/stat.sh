@@ -233,6 +233,15 @@ case_top() {
 	refused 'needs a terminal' iospan top
 }
 
+case_top_outlives_its_session() {
+	iospan start > /dev/null
+	terminal new-session -d -x 80 -y 24 'iospan top 0.2; echo "status $?"; read x'
+	defer terminal kill-server
+	press '' 'No call returned'
+	iospan stop > /dev/null
+	press '' '^iospan: .*no session.*status 1'
+}
+
 keep_hooks_attached
 run_cases agrees_with_fio two_causes by_key full_table intervals temporary_session disks \
-	data_at_risk inflight top
+	data_at_risk inflight top top_outlives_its_session

@@ -77,6 +77,7 @@ static void forked(void)
 	}
 	wait(NULL);
 	put(3);
+	enter("second child");
 	iospan_span_close(span);
 }
 
