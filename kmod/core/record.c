@@ -310,9 +310,12 @@ void iospan_record_call(struct iospan_draft *draft, const struct iospan_request 
 	struct nlattr *nest = put_nest(&out, IOSPAN_A_CALL);
 
 	put_u64(&out, IOSPAN_A_ID, req->id);
-	if (unlikely(draft->key != req->target.key || draft->tid != req->tid || !draft->key)) {
+	/* A new inode may have all the addresses of the one before it. */
+	if (unlikely(draft->key != req->target.key || draft->file_key != req->target.file_key ||
+		     draft->tid != req->tid || !draft->key)) {
 		put_subject(&out, req);
 		draft->key = req->target.key;
+		draft->file_key = req->target.file_key;
 		draft->tid = req->tid;
 		draft->subject_end = out.at;
 	}

@@ -21,6 +21,7 @@
 /* Where CALL records are made.  The next starts from the last, if it has the same target. */
 struct iospan_draft {
 	u64 key;
+	u64 file_key;
 	u32 tid;
 	char *subject_end;
 	char data[RECORD_MAX];
