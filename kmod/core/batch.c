@@ -99,25 +99,26 @@ static noinline void weigh(struct iospan_batch *batch)
 
 	batch->weight = DIV_ROUND_UP(batch->data.bytes, SECTOR_SIZE);
 	for (moment = 0; moment < NR_MOMENTS; moment++)
-		batch->line.at[moment] = (batch->line.at[moment] - batch->data.first) * batch->weight;
-	batch->born = (batch->born - batch->data.first) * batch->weight;
-	batch->settled = (batch->settled - batch->data.first) * batch->weight;
+		batch->line.at[moment] *= batch->weight;
+	batch->born *= batch->weight;
+	batch->settled *= batch->weight;
 }
 
+/* The sum may have wrapped, but its distance from the first write has not. */
 static void unweigh(const struct iospan_batch *batch, u64 *time)
 {
-	*time = batch->data.first + div64_s64(*time, batch->weight);
+	*time = batch->data.first + div64_s64(*time - batch->data.first * batch->weight, batch->weight);
 }
 
 /*
  * The same for a direct write and an open batch, where a division each time would
- * be dear.  Until the batch is closed its times are sums, of
- * how long after its first write each was, weighted by sectors.
+ * be dear.  Until the batch is closed its times are sums,
+ * weighted by sectors.
  */
 void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iospan_data *data,
 		       const struct iospan_timeline *line, u64 safe_after)
 {
-	u64 weight = DIV_ROUND_UP(data->bytes, SECTOR_SIZE), base = batch->data.first;
+	u64 weight = DIV_ROUND_UP(data->bytes, SECTOR_SIZE);
 	enum iospan_moment moment;
 
 	if (unlikely(!batch->weight))
@@ -125,9 +126,9 @@ void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iosp
 	batch->weight += weight;
 #pragma GCC unroll 8
 	for (moment = 0; moment < NR_MOMENTS; moment++)
-		batch->line.at[moment] += (line->at[moment] - base) * weight;
-	batch->born += (data->first - base) * weight;
-	batch->settled += (data->last - base) * weight;
+		batch->line.at[moment] += line->at[moment] * weight;
+	batch->born += data->first * weight;
+	batch->settled += data->last * weight;
 
 	batch->safe_after = max(batch->safe_after, safe_after);
 	batch->start = min(batch->start, offset);

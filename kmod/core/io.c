@@ -409,15 +409,11 @@ static __always_inline struct iospan_io *find(struct bucket *bucket, const struc
 	return NULL;
 }
 
-/* Returns whether the bio is being followed, as does the next. */
-bool iospan_io_issue(const struct bio *bio, u64 now)
+static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now)
 {
-	struct bucket *bucket = bucket_of(key_of(bio));
 	struct iospan_io *io;
 	unsigned long flags;
 
-	if (hlist_empty(&bucket->ios))
-		return false;
 	spin_lock_irqsave(&bucket->lock, flags);
 	io = find(bucket, bio, false);
 	if (io && !io->line.at[AT_ISSUED]) {
@@ -428,6 +424,22 @@ bool iospan_io_issue(const struct bio *bio, u64 now)
 	}
 	spin_unlock_irqrestore(&bucket->lock, flags);
 	return io;
+}
+
+/* Returns whether the bio is being followed, as does iospan_io_complete(). */
+bool iospan_io_issue(const struct bio *bio, u64 now)
+{
+	struct bucket *bucket = bucket_of(key_of(bio));
+	struct iospan_io *io = hlist_entry_safe(READ_ONCE(bucket->ios.first), typeof(*io), node);
+
+	if (!io)
+		return false;
+	/* Its memory is type-safe, and if it is this bio's it cannot end before the bio does. */
+	if (READ_ONCE(io->bio) != bio || io->top != io || !io->line.at[AT_REACHED] ||
+	    io->line.at[AT_ISSUED])
+		return issue(bucket, bio, now);
+	WRITE_ONCE(io->line.at[AT_ISSUED], now);
+	return true;
 }
 
 /* Returns whether that was the last of it. */

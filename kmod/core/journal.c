@@ -84,7 +84,8 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 	struct iospan_task *task = iospan_task_enter();
 
 	volume->journal.started = now;
-	volume->journal.thread = iospan_actor(current);
+	if (!iospan_actor_peek(volume->journal.thread))
+		volume->journal.thread = iospan_actor(current);
 	/* It still holds the volume if the hooks were detached during its last commit. */
 	if (!task || (task->committing != volume &&
 		      (task->committing || !refcount_inc_not_zero(&volume->refs))))

@@ -370,7 +370,7 @@ static noinline void retain_cached(struct iospan_request *req, unsigned long ses
 }
 
 /* The steps of finish() that a write needs if all it did was copy into the cache. */
-static __always_inline void return_cached(struct iospan_request *req, long result)
+static noinline void return_cached(struct iospan_request *req, long result)
 {
 	struct iospan_data data;
 	unsigned long retaining;

@@ -71,9 +71,17 @@ static struct iospan_name *label_for(enum iospan_table table, const struct iospa
 	}
 }
 
-static u64 cgroup_key(u64 cgroup_id, dev_t dev, unsigned int op)
+static bool has_heir(enum iospan_table table)
 {
-	return ((cgroup_id * GOLDEN_RATIO_64 + dev) * 8 + op) * GOLDEN_RATIO_64 | 1;
+	return table < TABLE_DEVICE;
+}
+
+/* In TABLE_CGROUP, or with no cgroup in TABLE_DEVICE. */
+static u64 heir_key(enum iospan_table table, u64 cgroup_id, dev_t dev, unsigned int op)
+{
+	if (table == TABLE_DEVICE)
+		cgroup_id = 0;
+	return ((cgroup_id * GOLDEN_RATIO_64 + dev) * 8 + op + 1) * GOLDEN_RATIO_64 | 1;
 }
 
 /* The row that has @key, or else a free one, or else NULL. */
@@ -97,9 +105,8 @@ static void evict(struct iospan_totals *totals, enum iospan_table table, struct 
 	struct iospan_row *heir = NULL;
 	u64 key;
 
-	if (table == TABLE_WHO) {
-		key = cgroup_key(label->who.cgroup_id, row->dev, row->op);
-		table = TABLE_CGROUP;
+	while (!heir && has_heir(table)) {
+		key = heir_key(++table, label->who.cgroup_id, row->dev, row->op);
 		heir = probe(totals, table, key);
 	}
 	if (heir && !heir->key) {
@@ -127,8 +134,9 @@ struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan
 		return row;
 	if (!row) {
 		row = row_at(totals, table, key, req->id % PROBES);
-		if (elapsed(row->used, req->cursor) < IDLE_NS &&
-		    (latency < BLAME_LEAST_NS || latency_of(&row->sums) > latency))
+		if (table == TABLE_DEVICE ||
+		    (elapsed(row->used, req->cursor) < IDLE_NS &&
+		     (latency < BLAME_LEAST_NS || latency_of(&row->sums) > latency)))
 			goto full;
 	}
 	label = label_for(table, req);
@@ -148,12 +156,11 @@ struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan
 	return row;
 
 full:
-	if (table != TABLE_WHO)
-		return &totals->others[table];
-	who = iospan_actor_peek(req->target.actor);
+	who = has_heir(table) ? iospan_actor_peek(req->target.actor) : NULL;
 	if (!who)
-		return &totals->others[TABLE_CGROUP];
-	return iospan_totals_admit(totals, TABLE_CGROUP, cgroup_key(who->cgroup_id, dev, req->op), req);
+		return &totals->others[has_heir(table) ? TABLE_DEVICE : table];
+	return iospan_totals_admit(totals, table + 1, heir_key(table + 1, who->cgroup_id, dev, req->op),
+				   req);
 }
 
 noinline void iospan_totals_add_unusual(struct iospan_totals *totals, const struct iospan_request *req)
@@ -289,13 +296,13 @@ u64 iospan_totals_calls(const struct iospan_session *session)
 
 /*
  * Shows @visit each CPU's rows, with interrupts off.  The row for "other" has no
- * label.  TABLE_WHO stands for all calls: it brings TABLE_CGROUP along.
+ * label.  TABLE_WHO stands for all calls: it brings its heirs along.
  */
 void iospan_totals_rows(const struct iospan_session *session, enum iospan_table table,
 			void (*visit)(const struct iospan_row *row, enum iospan_table table, void *arg),
 			void *arg)
 {
-	enum iospan_table last = table == TABLE_WHO ? TABLE_CGROUP : table, t;
+	enum iospan_table last = table == TABLE_WHO ? TABLE_DEVICE : table, t;
 	struct iospan_totals *totals;
 	const struct iospan_row *row;
 	unsigned int i;

@@ -43,7 +43,7 @@ struct iospan_sums {
 	u64 bands[NR_BANDS];		/* calls */
 };
 
-/* What a row of TABLE_WHO, TABLE_CGROUP or TABLE_CULPRIT stands for. */
+/* What a row of any table but those of files and spans stands for. */
 struct iospan_label {
 	char device[32];
 	struct iospan_who who;
@@ -63,6 +63,7 @@ struct iospan_row {
 enum iospan_table {
 	TABLE_WHO,		/* by process, device and op */
 	TABLE_CGROUP,		/* the same by cgroup, for those with no row there */
+	TABLE_DEVICE,		/* and by device and op alone; these rows stay */
 	TABLE_FILE,
 	TABLE_SPAN,
 	TABLE_CULPRIT,
@@ -78,6 +79,7 @@ static const struct {
 	[TABLE_FILE]	= { 192, 8 },
 	[TABLE_SPAN]	= { 448, 6 },
 	[TABLE_CULPRIT]	= { 512, 5 },
+	[TABLE_DEVICE]	= { 544, 6 },
 };
 
 /* Where a row is first looked for, in bytes.  Keys are well mixed at the top, and never 0. */
@@ -87,7 +89,7 @@ static __always_inline u32 iospan_row_home(enum iospan_table table, u64 key)
 	       sizeof(struct iospan_row);
 }
 
-#define NR_ROWS		(128 + 64 + 256 + 64 + 32)
+#define NR_ROWS		(128 + 64 + 256 + 64 + 32 + 64)
 
 /*
  * One CPU's share of a session's totals.  That CPU adds to it with interrupts

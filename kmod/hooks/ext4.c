@@ -49,13 +49,15 @@ PROBE(jbd2_handle_restart, on_handle_start(),
 
 static noinline void count_blocks(int blocks)
 {
+	const struct iospan_request *req = iospan_request_current();
 	const handle_t *handle = journal_current_handle();
 	struct iospan_volume *volume;
 
 	volume = handle && handle->h_transaction ? volume_of(handle->h_transaction->t_journal) : NULL;
 	if (volume)
-		iospan_ledger_add(volume, ACCOUNT_JOURNAL, iospan_actor_user(current), blocks,
-				  iospan_now());
+		iospan_ledger_add(volume, ACCOUNT_JOURNAL,
+				  req && req->target.file ? req->target.actor : iospan_actor_user(current),
+				  blocks, iospan_now());
 }
 
 PROBE(jbd2_handle_stats, if (unlikely(dirtied > 0)) count_blocks(dirtied),

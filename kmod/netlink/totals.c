@@ -31,6 +31,8 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 	case IOSPAN_KEY_PROCESS:
 		return table == TABLE_WHO ? label_of(row)->who.pid : 0;
 	case IOSPAN_KEY_CGROUP:
+		if (table == TABLE_DEVICE)
+			return 0;
 		return BIT_ULL(32) | jhash(label_of(row)->who.cgroup, strlen(label_of(row)->who.cgroup), 0);
 	case IOSPAN_KEY_DEVICE:
 		return row->dev;
