@@ -74,6 +74,12 @@ static struct iospan_blame on_freeze(const struct iospan_volume *volume,
 	return suspect(freezer ?: witness->waker, HOW_FREEZE, freezer);
 }
 
+/* Work that an earlier flush or commit, from @began to @ended, has dealt with is no cause. */
+static u64 look_back(u64 from, u64 began, u64 ended)
+{
+	return max(elapsed(LOOK_BACK_NS, from), ended < from ? began : 0);
+}
+
 static struct iospan_blame on_disk(const struct iospan_volume *volume, bool flush, u64 from,
 				   u64 until)
 {
@@ -86,18 +92,22 @@ static struct iospan_blame on_disk(const struct iospan_volume *volume, bool flus
 		return suspect(iospan_ledger_top(disk->whole, ACCOUNT_QUEUE, LEAST_QUEUE_BYTES, from,
 						 until), HOW_QUEUE, false);
 	actor = iospan_ledger_top(disk->whole, ACCOUNT_CACHE, LEAST_CACHE_BYTES,
-				  elapsed(LOOK_BACK_NS, from), until);
+				  look_back(from, READ_ONCE(disk->flush_queued), READ_ONCE(disk->flush_done)),
+				  until);
 	return suspect(actor, HOW_CACHE, false);
 }
 
-static struct iospan_blame in_journal(const struct iospan_volume *volume, enum iospan_stage stage,
+static struct iospan_blame in_journal(const struct iospan_request *req, enum iospan_stage stage,
 				      u64 from, u64 until, bool locked_out)
 {
-	u64 since = elapsed(LOOK_BACK_NS, from);
+	const struct iospan_volume *volume = iospan_request_volume(req);
 	struct iospan_blame blame = {};
+	u64 since;
 
 	if (!volume)
 		return blame;
+	since = look_back(from, READ_ONCE(volume->journal.committed.start),
+			  READ_ONCE(volume->journal.committed.end));
 	if (locked_out)
 		return suspect(READ_ONCE(volume->journal.holder), HOW_HANDLE, true);
 	if (stage == STAGE_COMMIT_DATA)
@@ -105,8 +115,12 @@ static struct iospan_blame in_journal(const struct iospan_volume *volume, enum i
 						  until), HOW_ORDERED, false);
 	if (!blame.actor && stage == STAGE_COMMIT_FLUSH)
 		blame = on_disk(volume, true, from, until);
-	if (!blame.actor)
+	if (!blame.actor) {
 		blame = on_disk(volume, false, from, until);
+		/* Whoever uses a disk alone has most of it, and has filled no queue by that. */
+		if (blame.actor == req->target.actor)
+			blame.actor = 0;
+	}
 	if (!blame.actor && stage != STAGE_COMMIT_DATA && stage != STAGE_COMMIT_FLUSH)
 		blame = suspect(iospan_ledger_top(volume, ACCOUNT_JOURNAL, LEAST_JOURNAL_BLOCKS, since,
 						  until), HOW_TRANSACTION, false);
@@ -131,7 +145,7 @@ static struct iospan_blame investigate(const struct iospan_request *req, enum io
 	case STAGE_CACHE_THROTTLE:
 		return suspect(iospan_actor_dirtiest(until), HOW_DIRTY, false);
 	case STAGE_JOURNAL_START ... STAGE_COMMIT_FLUSH:
-		return in_journal(volume, stage, from, until, witness->locked_out);
+		return in_journal(req, stage, from, until, witness->locked_out);
 	case STAGE_BLOCK_QUEUE:
 		return on_disk(volume, false, from, until);
 	case STAGE_DEVICE_FLUSH:

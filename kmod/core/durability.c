@@ -31,6 +31,7 @@ struct notice {
 	struct iospan_cover cover;
 	struct iospan_commit commit;
 	bool aborted;
+	int error;
 };
 
 static struct iospan_pool notices = {
@@ -439,6 +440,26 @@ void iospan_durability_synced(struct iospan_volume *volume, struct iospan_file *
 {
 	post(&(struct notice){ .volume = volume, .file = file, .cover = *cover,
 			       .commit = { cover->before, now } }, apply_sync);
+}
+
+static void apply_refusal(struct iospan_event *event)
+{
+	struct notice *notice = container_of(event, struct notice, event);
+	struct iospan_batch *batch, *part;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
+		part = batch->pooled || batch->proved ? NULL : covered(batch, &notice->cover);
+		if (part)
+			fail(part, notice->error);
+	}
+	notice_free(notice);
+}
+
+/* A sync has failed, on a filesystem that has given up and so will never do better. */
+void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover, int error)
+{
+	post(&(struct notice){ .file = file, .cover = *cover, .error = error }, apply_refusal);
 }
 
 static void apply_truncate(struct iospan_event *event)

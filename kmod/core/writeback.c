@@ -275,4 +275,6 @@ out:
 	spin_unlock_irqrestore(&file->lock, flags);
 	if (!error)
 		iospan_durability_synced(file->volume, file, &cover, now);
+	else if (READ_ONCE(file->volume->broken))
+		iospan_durability_refused(file, &cover, -error);
 }
