@@ -178,13 +178,26 @@ static void tally(struct iospan_blames *blames, const struct iospan_blame *new)
 		*least = *new;
 }
 
+/*
+ * A caller's own I/O ends each of its waits, so it is always among a disk's
+ * recent users, and a steady caller outweighs a neighbour's fresh burst.  It
+ * is in its own way only if it had the disk to itself.
+ */
+static bool unfair_to_caller(const struct iospan_request *req, const struct iospan_blame *blame,
+			     u64 from, u64 until)
+{
+	return blame->how == HOW_QUEUE && blame->actor == req->target.actor &&
+	       iospan_ledger_others(READ_ONCE(iospan_request_volume(req)->disk)->whole, ACCOUNT_QUEUE,
+				    blame->actor, LEAST_QUEUE_BYTES, from, until);
+}
+
 /* The request spent [@from, @until) in @stage. */
 void iospan_blame(struct iospan_request *req, enum iospan_stage stage, u64 from, u64 until,
 		  const struct iospan_witness *witness)
 {
 	struct iospan_blame blame = investigate(req, stage, from, until, witness);
 
-	if (!blame.actor)
+	if (!blame.actor || unfair_to_caller(req, &blame, from, until))
 		return;
 	blame.ns = until - from;
 	blame.stage = stage;

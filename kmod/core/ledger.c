@@ -114,6 +114,24 @@ actor_t iospan_ledger_top(const void *object, enum iospan_account account, u64 l
 	return 0;
 }
 
+/* Whether anyone but @actor, with a weight of @least, was active since @since.  Any context. */
+bool iospan_ledger_others(const void *object, enum iospan_account account, actor_t actor,
+			  u64 least, u64 since, u64 now)
+{
+	unsigned long key = key_of(object, account);
+	struct entry *set, *entry;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		set = set_of(per_cpu_ptr(ledger, cpu), key);
+		for (entry = set; entry < set + WAYS; entry++)
+			if (entry->key == key && entry->actor && entry->actor != actor &&
+			    entry->at >= since && weight_at(entry, now) >= least)
+				return true;
+	}
+	return false;
+}
+
 int iospan_ledger_start(void)
 {
 	ledger = iospan_percpu_alloc(LEDGER_BYTES);

@@ -16,6 +16,8 @@ void iospan_ledger_add(const void *object, enum iospan_account account, actor_t 
 		       u64 weight, u64 now);
 actor_t iospan_ledger_top(const void *object, enum iospan_account account, u64 least,
 			  u64 since, u64 now);
+bool iospan_ledger_others(const void *object, enum iospan_account account, actor_t actor,
+			  u64 least, u64 since, u64 now);
 
 int iospan_ledger_start(void);
 void iospan_ledger_stop(void);
