@@ -53,6 +53,13 @@ install-selftests: selftests
 	$(Q)rsync -a $(SUITE)/ '$(or $(INSTALL_PATH),$(DESTDIR)$(prefix)/libexec/iospan/kselftests)' --mkpath
 
 GUEST_TESTS := $(notdir $(wildcard selftests/*.sh) $(basename $(wildcard selftests/*.c)))
+
+# arm64 has a small root and the only PMU; TESTS can still name any test.
+CORE_TESTS := access calls cli.sh pmu.sh requests.sh sessions.sh spans.sh
+ifeq ($(TESTS),)
+GUEST_TESTS := $(if $(filter arm64,$(KERNEL)),$(CORE_TESTS),$(filter-out pmu.sh,$(GUEST_TESTS)))
+endif
+
 KERNELS	= $(or $(abspath $(KDIR)),$(KERNEL),6.1 6.12)
 
 # The tests of a list that TESTS names, with or without ".sh".
