@@ -14,7 +14,7 @@ TEST_PROGS := $(wildcard *.sh)
 TEST_GEN_PROGS := $(basename $(wildcard *.c))
 TEST_FILES := $(wildcard lib long scenarios stress)
 TEST_GEN_FILES := lib
-LOCAL_HDRS := $(wildcard *.h lib/*.h)
+LOCAL_HDRS := $(wildcard *.h lib/*.h stress/*.h)
 
 include $(KSELFTEST)/lib.mk
 
@@ -24,6 +24,12 @@ ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 HELPER_SRCS := $(filter-out %32.c,$(HELPER_SRCS))
 endif
 HELPERS := $(addprefix $(OUTPUT)/lib/,$(notdir $(HELPER_SRCS:.c=)))
+
+# The kernel's own selftests that write files, for outside.sh.
+OUTSIDE := $(wildcard $(addprefix $(KSELFTEST)/,cachestat/test_cachestat.c memfd/memfd_test.c \
+	mincore/mincore_selftest.c))
+HELPERS += $(addprefix $(OUTPUT)/lib/outside/,$(notdir $(OUTSIDE:.c=)))
+vpath %.c $(dir $(OUTSIDE))
 
 $(OUTPUT)/lib: $(HELPERS)
 	$(Q)mkdir -p $@
@@ -43,6 +49,12 @@ $(OUTPUT)/lib/%: lib/%.c $(LOCAL_HDRS)
 
 $(OUTPUT)/lib/%: stress/%.c $(LOCAL_HDRS)
 	$(link_helper)
+
+# The C library's headers may be older than what these test.
+$(OUTPUT)/lib/outside/%: %.c
+	$(call msg,CC,,$@)
+	$(Q)mkdir -p $(@D) && $(CC) -w -D_GNU_SOURCE -D__NR_cachestat=451 -DMFD_EXEC=0x10U \
+		-I$(KSELFTEST)/../../include/uapi $< $(wildcard $(<D)/common.c) -o $@
 
 # The sources of the helpers share their directory, which lib.mk would remove whole.
 override define CLEAN
