@@ -104,9 +104,9 @@ detach_above() { (($(mounts_on "$1") <= $2)) || umount "$1"; }
 mount_fs() {
 	local flags=noatime${2:+,$2}
 
-	[ $FS != ext4 ] || flags+=,noinit_itable
-	[ $FS = tmpfs ] || need crc32c_generic $FS
-	attach "${3:-/mnt}" -t $FS -o "$flags" "$1"
+	[ "$FS" != ext4 ] || flags+=,noinit_itable
+	[ "$FS" = tmpfs ] || need crc32c_generic "$FS"
+	attach "${3:-/mnt}" -t "$FS" -o "$flags" "$1"
 }
 
 # filesystem DEVICE [MOUNT_OPTIONS [DIRECTORY]]: a new $FS on /mnt.
