@@ -19,15 +19,18 @@
 #define COMMON_PID_AT	4	/* every payload starts with u16 id, two bytes, and s32 pid */
 #define COMMON_SIZE	8
 
-/* One line of a format, as the kernel writes it: all that libtraceevent is allowed to see. */
+/* A format as the kernel writes it: all that libtraceevent is allowed to see. */
+#define HEAD_PATTERN	"^name: [A-Za-z0-9_]+\nID: [0-9]{1,5}\nformat:\n"
 #define WORD		"[A-Za-z_][A-Za-z0-9_]*"
-#define LINE_PATTERN	"^(name: [A-Za-z0-9_]+|ID: [0-9]{1,5}|format:||"			\
-			"\tfield:" WORD "([ *]+" WORD "|\\[\\])*[ *]+" WORD "(\\[[^][;\"'\\]*\\])?;"	\
-			"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];)$"
+#define DYNAMIC		"__(data|rel)_loc( " WORD ")+\\[\\] " WORD
+#define FIXED		WORD "([ *]+" WORD ")+(\\[[A-Za-z0-9_ ()*/+<-]*\\])?"
+#define FIELD_PATTERN	"^\tfield:(" DYNAMIC "|" FIXED ");"					\
+			"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];$"
+#define COMMON_FIELDS	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
 
 struct event_formats {
 	struct tep_handle *tep;
-	regex_t line;
+	regex_t head, field;
 	size_t count;
 	struct trace_seq text;
 	char name[256];
@@ -40,13 +43,12 @@ struct event_formats *event_formats_new(void)
 {
 	struct event_formats *formats = calloc(1, sizeof(*formats));
 
-	if (!formats || regcomp(&formats->line, LINE_PATTERN, REG_EXTENDED | REG_NOSUB)) {
-		free(formats);
+	if (!formats)
 		return NULL;
-	}
 	trace_seq_init(&formats->text);
 	formats->tep = tep_alloc();
-	if (!formats->tep) {
+	if (!formats->tep || regcomp(&formats->head, HEAD_PATTERN, REG_EXTENDED) ||
+	    regcomp(&formats->field, FIELD_PATTERN, REG_EXTENDED | REG_NOSUB)) {
 		event_formats_free(formats);
 		return NULL;
 	}
@@ -61,20 +63,23 @@ void event_formats_free(struct event_formats *formats)
 		return;
 	tep_free(formats->tep);
 	trace_seq_destroy(&formats->text);
-	regfree(&formats->line);
+	regfree(&formats->head);
+	regfree(&formats->field);
 	free(formats);
 }
 
-/* The lines before "print fmt" that are well formed, and then an empty "print fmt". */
-static size_t keep_fields(const struct event_formats *formats, const char *text, char *kept)
+/* Its head, those of its own fields that are well formed, and an empty "print fmt". */
+static size_t keep_fields(const struct event_formats *formats, const char *text, size_t head,
+			  char *kept)
 {
-	char *end = kept;
+	char *end = stpcpy(mempcpy(kept, text, head), COMMON_FIELDS);
 
+	text = strstr(text, "\n\n") ?: "";
 	for (int n = 0; n < FIELDS_MAX && *text && strncmp(text, "print fmt:", 10); n++) {
 		size_t length = strcspn(text, "\n");
 
 		*(char *)mempcpy(end, text, length) = '\0';
-		if (length < 256 && !regexec(&formats->line, end, 0, NULL, 0))
+		if (length < 256 && !regexec(&formats->field, end, 0, NULL, 0))
 			end = stpcpy(end + length, "\n");
 		text += length + !!text[length];
 	}
@@ -83,16 +88,20 @@ static size_t keep_fields(const struct event_formats *formats, const char *text,
 
 int event_formats_add(struct event_formats *formats, const char *system, const char *text)
 {
+	regmatch_t head;
 	char *kept;
 	int error;
 
 	if (++formats->count > EVENT_FORMATS_MAX || strlen(text) >= EVENT_FORMAT_MAX)
 		return -E2BIG;
-	kept = malloc(EVENT_FORMAT_MAX + 32);
+	if (regexec(&formats->head, text, 1, &head, 0))
+		return -EBADMSG;
+	kept = malloc(EVENT_FORMAT_MAX + sizeof(COMMON_FIELDS) + 32);
 	if (!kept)
 		return -ENOMEM;
 	pthread_mutex_lock(&parser_lock);
-	error = tep_parse_event(formats->tep, kept, keep_fields(formats, text, kept), system);
+	error = tep_parse_event(formats->tep, kept, keep_fields(formats, text, head.rm_eo, kept),
+				system);
 	pthread_mutex_unlock(&parser_lock);
 	free(kept);
 	return error ? -EBADMSG : 0;
