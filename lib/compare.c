@@ -19,6 +19,7 @@
 
 /* A few long stalls have a standard error as large as themselves, but are no accident. */
 #define STALL_NS		100e6
+#define LONG_STALL_NS		1e9
 
 /* The slowest calls of a quiet run are a scheduler's whims, and vary several times over. */
 #define TAIL			0.01
@@ -128,10 +129,12 @@ static void judge_stage(struct iospan_change *s, const struct run *before, const
 	double explained = fmax(s->before_ns * (rose ? drift - 1 : 1 - drift),
 				fmin(s->before_ns, s->after_ns) * erratic);
 	double excess = change - explained;
-	bool stalled = excess * (rose ? after : before)->calls >= STALL_NS &&
-		       excess >= fmin(before->mean, after->mean);
+	double added = excess * (rose ? after : before)->calls;
+	double mean = fmin(before->mean, after->mean);
 
-	s->clear = excess > s->noise_ns || stalled;
+	if (added >= LONG_STALL_NS && excess >= mean / 2)
+		s->noise_ns = 0;
+	s->clear = excess > s->noise_ns || (added >= STALL_NS && excess >= mean);
 	s->noise_ns += explained;
 }
 

@@ -123,8 +123,9 @@ static void render_figures(const struct view *view, const struct diff *diff)
 
 	add_figures(table, "requests", text_count(old->calls), text_count(new->calls),
 		    text_ratio(old->calls, new->calls));
-	add_figures(table, "written", text_bytes(old->bytes), text_bytes(new->bytes),
-		    text_ratio(old->bytes, new->bytes));
+	if (old->bytes || new->bytes)
+		add_figures(table, "written", text_bytes(old->bytes), text_bytes(new->bytes),
+			    text_ratio(old->bytes, new->bytes));
 	if (old->errors || new->errors)
 		add_figures(table, "errors", text_count(old->errors), text_count(new->errors),
 			    text_ratio(old->errors, new->errors));

@@ -172,6 +172,32 @@ TEST_F(analysis, many_short_waits_are_not_behind_the_slowest_calls)
 	EXPECT_STREQ("backup", culprit->task.comm);
 }
 
+TEST_F(analysis, a_few_long_stalls_are_not_noise)
+{
+	struct iospan_comparison comparison;
+
+	for (int i = 0; i < 1000; i++)
+		add(self->tally, CPU, 2 * MS);
+	self->totals = iospan_tally_totals(self->tally);
+
+	/* However few or many share the time, and though p99 need not move. */
+	for (int stalls = 1; stalls <= 32; stalls *= 2) {
+		struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_ALL);
+		struct iospan_totals *stalled;
+
+		for (int i = 0; i < 10000; i++)
+			add(tally, CPU, 2 * MS);
+		for (int i = 0; i < stalls; i++)
+			add(tally, COMMIT, UINT64_C(15000) * MS / stalls);
+		stalled = iospan_tally_totals(tally);
+		iospan_compare(self->model, stalled, self->model, self->totals, 0.5, &comparison);
+		iospan_totals_free(stalled);
+		iospan_tally_free(tally);
+		ASSERT_EQ(IOSPAN_FASTER, comparison.outcome);
+		EXPECT_EQ(COMMIT, comparison.stage->id);
+	}
+}
+
 TEST_F(analysis, pending_data_makes_a_lower_bound)
 {
 	struct iospan_amount stage = { DIRTY, MS };
