@@ -153,7 +153,7 @@ make install            all but the module, under DESTDIR and prefix;  uninstall
 make dist | deb         a tarball, or Debian packages, of the last commit
 make demo               explain a real stall, in a guest
 make vm [CMD=...]       a guest with iospan installed
-make test [TESTS=...]   the tests;  also test-host, -long, -debug, -readers and -release
+make test [TESTS=...]   the tests;  also test-host, -long, -debug, -guide, -readers and -release
 make install-selftests  the kselftest collection, into INSTALL_PATH
 make bench [ROWS=...]   overhead beside the peers
 make lint               style and static checks

@@ -12,7 +12,7 @@ LDLIBS += -Wl,--as-needed $(IOSPAN_LIBS) -luring -laio -lm
 
 TEST_PROGS := $(wildcard *.sh)
 TEST_GEN_PROGS := $(basename $(wildcard *.c))
-TEST_FILES := $(wildcard lib long scenarios stress)
+TEST_FILES := $(wildcard diagnoses lib long scenarios stress)
 TEST_GEN_FILES := lib
 LOCAL_HDRS := $(wildcard *.h lib/*.h stress/*.h)
 

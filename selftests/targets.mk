@@ -116,6 +116,16 @@ test-readers:
 	+$(Q)$(REMAKE) user $(KSELFTEST)
 	$(Q)$(RUN_JOBS) host:selftests/readers/readers.sh
 
+DIAGNOSES = $(shell cd selftests && find diagnoses -name '*.sh' -perm -u+x)
+
+# Under --icount the clock of an idle guest races ahead, and its timeout with it.
+test-guide:
+	$(Q)$(call prepare,test guide)
+	$(Q)$(MAKE) -s guests KERNEL=$(or $(KERNEL),6.12)
+	$(Q)servers=$$(selftests/vm/kernel servers) && ln -sfn "$$servers" $(B)/servers
+	$(Q)TIMEOUT=$${TIMEOUT:-14400} $(RUN_JOBS) \
+		$(addprefix $(lastword $(KERNELS)):,$(call chosen,$(DIAGNOSES)))
+
 demo:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run -k $(lastword $(KERNELS)) -- selftests/vm/demo
@@ -143,4 +153,4 @@ vm:
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
 .PHONY: selftests host-programs guests test test-host test-long test-debug test-release
-.PHONY: test-readers install-selftests demo lint bench vm
+.PHONY: test-readers test-guide install-selftests demo lint bench vm

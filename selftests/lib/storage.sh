@@ -16,9 +16,12 @@ need() {
 }
 
 # null_disk MS [ATTRIBUTE=VALUE...]: /dev/nullb0, 512 MiB, takes MS for each request.
+# A second is /dev/nullb1.
 null_disk() {
-	local dir=/sys/kernel/config/nullb/nullb0 pair
+	local disk=nullb0 dir pair
 
+	[ ! -e /sys/block/$disk ] || disk=nullb1
+	dir=/sys/kernel/config/nullb/$disk
 	[ -d "${dir%/*}" ] || modprobe null_blk nr_devices=0
 	mkdir $dir
 	defer rmdir $dir
@@ -26,8 +29,8 @@ null_disk() {
 		    "${@:2}" power=1; do
 		put "$dir/${pair%=*}" "${pair#*=}"
 	done
-	put /sys/block/nullb0/queue/scheduler none
-	put /sys/block/nullb0/queue/wbt_lat_usec 0
+	put /sys/block/$disk/queue/scheduler none
+	put /sys/block/$disk/queue/wbt_lat_usec 0
 }
 
 # cached_disk: /dev/sda, with a volatile cache.
