@@ -50,32 +50,40 @@
 #define ftrace_arg(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #endif
 
-/* Whether the task owes its I/O controller a delay, and the call that ends serving it. */
+/* Whether the task owes its I/O controller a delay. */
+static inline bool task_io_debt(const struct task_struct *task)
+{
 #ifndef CONFIG_BLK_CGROUP
-#define task_io_debt(task)	false
+	return false;
 #elif KERNEL_FROM(6, 3)
-#define task_io_debt(task)	(!!(task)->throttle_disk)
+	return task->throttle_disk;
 #else
-#define task_io_debt(task)	(!!(task)->throttle_queue)
+	return task->throttle_queue;
 #endif
+}
+
+/* The call that ends serving it. */
 #if KERNEL_FROM(6, 3)
 #define IO_DEBT_SERVED		put_disk
 #else
 #define IO_DEBT_SERVED		blk_put_queue
 #endif
 
+static inline bool task_memory_debt(const struct task_struct *task)
+{
 #ifdef CONFIG_MEMCG
-#define task_memory_debt(task)	(!!(task)->memcg_nr_pages_over_high)
+	return task->memcg_nr_pages_over_high;
 #else
-#define task_memory_debt(task)	false
+	return false;
 #endif
+}
 
 #if KERNEL_FROM(6, 3)
 #define IO_URING_SUBMIT		io_uring_submit_req
-#define IO_URING_SUBMIT_TAIL
+#define IO_URING_SUBMIT_ARGS	struct io_kiocb *kreq
 #else
 #define IO_URING_SUBMIT		io_uring_submit_sqe
-#define IO_URING_SUBMIT_TAIL	, bool force_nonblock
+#define IO_URING_SUBMIT_ARGS	struct io_kiocb *kreq, bool force_nonblock
 #endif
 
 #if KERNEL_FROM(6, 13)

@@ -27,7 +27,7 @@
 struct actor {
 	actor_t handle;
 	u32 generation;
-	u32 used;		/* in jiffies >> 6 */
+	u32 used;		/* in iospan_coarse_time(0) */
 	u32 dirty_base;		/* what earlier tenants left in the counters */
 	bool dirtier;
 	struct iospan_who who;
@@ -105,7 +105,7 @@ static actor_t admit(struct actor *set, struct task_struct *task, struct cgroup 
 	if (actor->dirtier)
 		actor->dirty_base = dirty_sum(actor - actors);
 	actor->dirtier = false;
-	actor->used = jiffies >> 6;
+	actor->used = iospan_coarse_time(0);
 	actor->generation = actor->generation % (U32_MAX >> ACTOR_BITS) + 1;
 	handle = actor->generation << ACTOR_BITS | (actor - actors);
 	smp_store_release(&actor->handle, handle);	/* pairs with is() */
@@ -146,8 +146,8 @@ actor_t iospan_actor(struct task_struct *task)
 		if (is(actor, handle) && actor->who.pid == task->tgid &&
 		    actor->who.cgroup_id == cgroup_id(cgroup) &&
 		    !memcmp(actor->who.comm, comm, sizeof(comm)) && still_is(actor, handle)) {
-			if (actor->used != (u32)(jiffies >> 6))
-				WRITE_ONCE(actor->used, jiffies >> 6);
+			if (actor->used != iospan_coarse_time(0))
+				WRITE_ONCE(actor->used, iospan_coarse_time(0));
 			goto out;
 		}
 	}

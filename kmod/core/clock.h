@@ -2,6 +2,8 @@
 #ifndef IOSPAN_CLOCK_H
 #define IOSPAN_CLOCK_H
 
+#include <linux/jiffies.h>
+#include <linux/log2.h>
 #include <linux/percpu.h>
 #include <linux/timex.h>
 
@@ -34,6 +36,12 @@ static __always_inline u64 iospan_now(void)
 	if (unlikely(ticks - __this_cpu_read(iospan_anchor.ticks) >= CLOCK_LEASE_NS))
 		return iospan_clock_renew();
 	return ticks + __this_cpu_read(iospan_anchor.offset);
+}
+
+/* A number that advances about every 2^@shift seconds. */
+static __always_inline u32 iospan_coarse_time(unsigned int shift)
+{
+	return READ_ONCE(jiffies) / rounddown_pow_of_two(HZ) >> shift;
 }
 
 /* Clocks read on different CPUs can be a little out of order. */

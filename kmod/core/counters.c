@@ -32,7 +32,7 @@ static const struct {
 u32 iospan_counters_on __read_mostly;
 
 /* Changed under the control lock.  A CPU that comes online later has none. */
-static DEFINE_PER_CPU(struct perf_event *[__IOSPAN_COUNTER_MAX], events);
+static DEFINE_PER_CPU(struct perf_event *, events[__IOSPAN_COUNTER_MAX]);
 static u32 generation;		/* advances when a counter is taken away */
 
 #ifdef CONFIG_PERF_EVENTS

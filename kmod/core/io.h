@@ -64,6 +64,7 @@ struct iospan_io {
 	u32 bytes;
 	u32 remaining;
 	refcount_t refs;		/* of the top */
+
 	struct_group(fresh,		/* starts as zero */
 		struct iospan_io *next_leg;	/* only ever prepended to, at the top */
 		struct iospan_disk *listed_on;

@@ -31,7 +31,7 @@ static u32 name_key(const struct file *filp)
 {
 	const struct path *root = &current->fs->root;
 
-	return hash_64(iospan_path_key(filp) + ((iospan_era() + (jiffies >> ilog2(HZ * 64))) << 37) +
+	return hash_64(iospan_path_key(filp) + ((u64)(iospan_era() + iospan_coarse_time(6)) << 37) +
 		       (unsigned long)READ_ONCE(root->dentry) * 3 +
 		       (unsigned long)READ_ONCE(root->mnt) * 5, 32);
 }

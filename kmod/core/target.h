@@ -4,7 +4,6 @@
 
 #include <asm/rwonce.h>
 #include <linux/dcache.h>
-#include <linux/jiffies.h>
 
 #include "request.h"
 
@@ -33,7 +32,7 @@ static __always_inline u64 iospan_task_key(void)
 	const struct task_struct *task = current;
 	const u64 *comm = (const u64 *)task->comm;
 
-	return ((u64)(iospan_era() + (u32)(jiffies >> ilog2(HZ))) << 37) +
+	return ((u64)(iospan_era() + iospan_coarse_time(0)) << 37) +
 	       rol64((unsigned long)rcu_access_pointer(task->cgroups), 43) +
 	       comm[0] * GOLDEN_RATIO_64 + comm[1];
 }

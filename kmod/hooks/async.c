@@ -41,7 +41,7 @@ static void on_submit(struct io_kiocb *kreq)
 	iospan_async_begin(kreq, op, RQ_IO_URING);
 }
 
-PROBE(IO_URING_SUBMIT, on_submit(kreq), struct io_kiocb *kreq IO_URING_SUBMIT_TAIL)
+PROBE(IO_URING_SUBMIT, on_submit(kreq), IO_URING_SUBMIT_ARGS)
 
 static struct iospan_request *issue(struct io_kiocb *kreq)
 {

@@ -187,7 +187,7 @@ static __always_inline void on_request_complete(struct request *rq, blk_status_t
 }
 
 PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
-      struct request *rq, blk_status_t status, unsigned int bytes)
+	struct request *rq, blk_status_t status, unsigned int bytes)
 
 /* For stacked devices, and for bios that fail before they reach a request. */
 static void on_bio_complete(struct bio *bio)

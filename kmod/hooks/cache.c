@@ -15,7 +15,7 @@ EXPECT(generic_perform_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
 EXPECT(generic_file_direct_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
 EXPECT(vfs_fsync_range, int (*)(struct file *, loff_t, loff_t, int));
 EXPECT(vfs_copy_file_range,
-       ssize_t (*)(struct file *, loff_t, struct file *, loff_t, size_t, unsigned int));
+	ssize_t (*)(struct file *, loff_t, struct file *, loff_t, size_t, unsigned int));
 EXPECT(sync_filesystem, int (*)(struct super_block *));
 EXPECT(folio_end_writeback, void (*)(struct folio *));
 EXPECT(__destroy_inode, void (*)(struct inode *));
@@ -181,7 +181,7 @@ static void on_inode_writeback(struct inode *inode, const struct writeback_contr
 }
 
 PROBE(writeback_single_inode_start, on_inode_writeback(inode, wbc),
-      struct inode *inode, struct writeback_control *wbc, unsigned long nr_to_write)
+	struct inode *inode, struct writeback_control *wbc, unsigned long nr_to_write)
 
 /* In a writer that may be about to pause. */
 static void on_balance(long pause)

@@ -4,10 +4,10 @@
 #include <trace/events/jbd2.h>
 
 /* The tracepoints' header expects these from fs/ext4/ext4.h, which is not installed. */
-typedef int ext4_grpblk_t;
-typedef unsigned long long ext4_fsblk_t;
-typedef __u32 ext4_lblk_t;
-typedef unsigned int ext4_group_t;
+#define ext4_grpblk_t	int
+#define ext4_fsblk_t	u64
+#define ext4_lblk_t	u32
+#define ext4_group_t	u32
 #include <trace/events/ext4.h>
 
 #include "core/ledger.h"
@@ -43,9 +43,9 @@ static void on_handle_start(void)
 }
 
 PROBE(jbd2_handle_start, on_handle_start(),
-      dev_t dev, tid_t tid, unsigned int type, unsigned int line, int requested)
+	dev_t dev, tid_t tid, unsigned int type, unsigned int line, int requested)
 PROBE(jbd2_handle_restart, on_handle_start(),
-      dev_t dev, tid_t tid, unsigned int type, unsigned int line, int requested)
+	dev_t dev, tid_t tid, unsigned int type, unsigned int line, int requested)
 
 static noinline void count_blocks(int blocks)
 {
@@ -60,9 +60,15 @@ static noinline void count_blocks(int blocks)
 				  blocks, iospan_now());
 }
 
-PROBE(jbd2_handle_stats, if (unlikely(dirtied > 0)) count_blocks(dirtied),
-      dev_t dev, tid_t tid, unsigned int type, unsigned int line, int interval, int sync,
-      int requested, int dirtied)
+static __always_inline void on_handle_stop(int dirtied)
+{
+	if (unlikely(dirtied > 0))
+		count_blocks(dirtied);
+}
+
+PROBE(jbd2_handle_stats, on_handle_stop(dirtied),
+	dev_t dev, tid_t tid, unsigned int type, unsigned int line, int interval, int sync,
+	int requested, int dirtied)
 
 static void on_commit_start(journal_t *journal, transaction_t *transaction)
 {
@@ -83,14 +89,14 @@ static void on_commit_end(journal_t *journal, transaction_t *transaction)
 }
 
 PROBE(jbd2_start_commit, on_commit_start(journal, transaction),
-      journal_t *journal, transaction_t *transaction)
+	journal_t *journal, transaction_t *transaction)
 /* jbd2's "flushing" is the submission of ordered data. */
 PROBE(jbd2_commit_flushing, iospan_commit_phase(iospan_task_current(), PHASE_DATA, iospan_now()),
-      journal_t *journal, transaction_t *transaction)
+	journal_t *journal, transaction_t *transaction)
 PROBE(jbd2_commit_logging, iospan_commit_phase(iospan_task_current(), PHASE_LOG, iospan_now()),
-      journal_t *journal, transaction_t *transaction)
+	journal_t *journal, transaction_t *transaction)
 PROBE(jbd2_end_commit, on_commit_end(journal, transaction),
-      journal_t *journal, transaction_t *transaction)
+	journal_t *journal, transaction_t *transaction)
 
 static struct iospan_hook jbd2_hooks[] = {
 	TRACEPOINT(jbd2_end_commit, FOR_SLEEP | FOR_DATA, NULL),
@@ -134,12 +140,12 @@ static void on_map_blocks(struct inode *inode)
 }
 
 PROBE(ext4_ext_map_blocks_enter, on_map_blocks(inode),
-      struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
+	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
 PROBE(ext4_ind_map_blocks_enter, on_map_blocks(inode),
-      struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
+	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
 PROBE(ext4_shutdown, iospan_volume_break(sb->s_fs_info), struct super_block *sb, unsigned long flags)
 PROBE(ext4_error, iospan_volume_break(sb->s_fs_info),
-      struct super_block *sb, const char *function, unsigned int line)
+	struct super_block *sb, const char *function, unsigned int line)
 
 static struct iospan_hook ext4_hooks[] = {
 	HOT_FUNCTION(ext4_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on ext4"),

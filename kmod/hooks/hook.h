@@ -89,9 +89,9 @@ do {							\
 	}									\
 	static void __maybe_unused new_##event(void *data, UNWRAP new)		\
 	{									\
+		static_assert(FITS(event, old_##event) || FITS(event, new_##event)); \
 		PROBE_GUARDED(body);						\
-	}									\
-	static_assert(FITS(event, old_##event) || FITS(event, new_##event));
+	}
 
 #define UNWRAP(...)		__VA_ARGS__
 #define FITS(event, probe)	__same_type(&check_trace_callback_type_##event, void (*)(typeof(&probe)))

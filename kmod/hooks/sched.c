@@ -39,7 +39,7 @@ static __always_inline void on_switch(bool preempt, struct task_struct *prev,
 }
 
 PROBE(sched_switch, on_switch(preempt, prev, next, prev_state),
-      bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state)
+	bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state)
 
 /* In the waker, in any context, under the sleeper's pi_lock. */
 static __always_inline void on_waking(struct task_struct *thread)
@@ -71,7 +71,7 @@ static void on_exit(bool process)
 
 PROBE_EITHER(sched_process_exit, on_exit(!atomic_read(&thread->signal->live)), PROCESS_EXIT_ARGS)
 PROBE(sched_process_exec, on_exit(true),
-      struct task_struct *thread, pid_t old_pid, struct linux_binprm *bprm)
+	struct task_struct *thread, pid_t old_pid, struct linux_binprm *bprm)
 
 /* A writer cannot exit with the lock held, and RCU keeps it from being freed at once. */
 static actor_t owner_of(const atomic_long_t *field, bool rwsem)

@@ -29,13 +29,12 @@ static u32 process_of(const struct nlattr *attr)
 static int edit_lists(struct iospan_filter *filter, struct genl_info *info)
 {
 	const struct nlattr *attr;
-	int rest;
 
 	if (info->attrs[IOSPAN_A_FILTER_PID]) {
 		filter->nr_pids = 0;
 		filter->family = NULL;
 	}
-	iospan_for_each_value(attr, info, IOSPAN_A_FILTER_PID, rest) {
+	iospan_for_each_value(attr, info, IOSPAN_A_FILTER_PID) {
 		if (filter->nr_pids == IOSPAN_FILTER_MAX)
 			return refuse(info, attr, -E2BIG, "a filter takes at most 8 pids");
 		filter->pids[filter->nr_pids] = process_of(attr);
@@ -45,7 +44,7 @@ static int edit_lists(struct iospan_filter *filter, struct genl_info *info)
 
 	if (info->attrs[IOSPAN_A_FILTER_DEV])
 		filter->nr_devs = 0;
-	iospan_for_each_value(attr, info, IOSPAN_A_FILTER_DEV, rest) {
+	iospan_for_each_value(attr, info, IOSPAN_A_FILTER_DEV) {
 		if (filter->nr_devs == IOSPAN_FILTER_MAX)
 			return refuse(info, attr, -E2BIG, "a filter takes at most 8 devices");
 		filter->devs[filter->nr_devs++] = new_decode_dev(nla_get_u32(attr));
@@ -98,11 +97,10 @@ static int read_follower(struct iospan_follower *follower, struct genl_info *inf
 {
 	unsigned int count = 1, given = 0;
 	const struct nlattr *attr;
-	int rest;
 
 	*follower = (struct iospan_follower){ genl_info_net(info), info->snd_portid };
 	follower->muted[0] = current->tgid;
-	iospan_for_each_value(attr, info, IOSPAN_A_MUTE_PID, rest) {
+	iospan_for_each_value(attr, info, IOSPAN_A_MUTE_PID) {
 		if (given++ == IOSPAN_FILTER_MAX)
 			return refuse(info, attr, -E2BIG, "at most 8 pids can be muted");
 		/* One that has exited needs no muting. */

@@ -10,7 +10,8 @@
 #define STRING(size)	{ .type = NLA_NUL_STRING, .len = (size) - 1 }
 #define BITS(count)	NLA_POLICY_MASK(NLA_U32, BIT(count) - 1)
 
-#define SESSION		[IOSPAN_A_SESSION] = STRING(IOSPAN_NAME_MAX)
+#define SESSION									\
+	[IOSPAN_A_SESSION] = STRING(IOSPAN_NAME_MAX)
 
 #define SETTINGS								\
 	[IOSPAN_A_SLOWER_NS]	 = { .type = NLA_U64 },				\
@@ -94,6 +95,17 @@ const char *iospan_session_name(struct nlattr **attrs)
 {
 	return attrs && attrs[IOSPAN_A_SESSION] ? nla_data(attrs[IOSPAN_A_SESSION]) :
 						  IOSPAN_DEFAULT_SESSION;
+}
+
+/* The first of @type, or the next one @after. */
+const struct nlattr *iospan_next_value(const struct genl_info *info, int type,
+				       const struct nlattr *after)
+{
+	const void *end = (void *)info->nlhdr + info->nlhdr->nlmsg_len;
+	const void *from = after ? (void *)after + NLA_ALIGN(after->nla_len) :
+				   nlmsg_attrdata(info->nlhdr, GENL_HDRLEN);
+
+	return nla_find(from, end - from, type);
 }
 
 int iospan_no_session(struct netlink_ext_ack *extack)

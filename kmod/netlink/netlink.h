@@ -56,10 +56,12 @@ int iospan_do_session_follow(struct sk_buff *skb, struct genl_info *info);
 int iospan_do_session_finish(struct sk_buff *skb, struct genl_info *info);
 int iospan_do_span(struct sk_buff *skb, struct genl_info *info);
 
+const struct nlattr *iospan_next_value(const struct genl_info *info, int type,
+				       const struct nlattr *after);
+
 /* Over each time that the command repeats an attribute. */
-#define iospan_for_each_value(attr, info, type, rest)				\
-	nlmsg_for_each_attr(attr, (info)->nlhdr, GENL_HDRLEN, rest)		\
-		if (nla_type(attr) != (type)) {} else
+#define iospan_for_each_value(attr, info, type) \
+	for (attr = NULL; (attr = iospan_next_value(info, type, attr));)
 
 int iospan_netlink_init(void);
 void iospan_netlink_exit(void);

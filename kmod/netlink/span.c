@@ -6,9 +6,8 @@
 static int read_args(struct iospan_span *span, struct genl_info *info)
 {
 	const struct nlattr *arg, *name, *value;
-	int rest;
 
-	iospan_for_each_value(arg, info, IOSPAN_A_ARG, rest) {
+	iospan_for_each_value(arg, info, IOSPAN_A_ARG) {
 		name = nla_find_nested(arg, IOSPAN_A_NAME);
 		value = nla_find_nested(arg, IOSPAN_A_VALUE);
 		if (!name || !value || span->nr_args == IOSPAN_SPAN_ARGS_MAX) {
