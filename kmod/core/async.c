@@ -73,7 +73,8 @@ static void charge_gap(struct iospan_request *req, u64 io_ended, u64 until,
 	req->state |= RQ_RICH;
 	if (req->ios_omitted)
 		iospan_io_recent(req->target.file, &other);
-	if (iospan_divide_io(req, &other, until, witness) || (req->nr_ios && (req->state & RQ_DIRECT)))
+	if (iospan_divide_io(req, &other, until, witness) ||
+	    (req->nr_ios && (req->state & RQ_DIRECT)))
 		iospan_spend(req, STAGE_FS_COMPLETION, min(io_ended ?: until, until), witness);
 	else if (req->state & RQ_DIRECT)
 		iospan_spend(req, STAGE_BLOCK, min(io_ended ?: until, until), witness);
@@ -242,7 +243,8 @@ static bool aim(struct iospan_task *task, const void *key, struct file *filp)
 	struct iospan_request *req = task->request;
 	bool eligible = iospan_eligible(file_inode(filp), req->op);
 
-	if (eligible && (iospan_target_is(cached, filp) || iospan_target_set(cached, &task->lock, filp))) {
+	if (eligible &&
+	    (iospan_target_is(cached, filp) || iospan_target_set(cached, &task->lock, filp))) {
 		iospan_target_copy(&req->target, &bucket_of(key)->lock, cached);
 		iospan_request_set_op(req, req->op);
 		return true;

@@ -81,7 +81,8 @@ void iospan_batch_absorb(struct iospan_batch *batch, const struct iospan_batch *
 	enum iospan_moment moment;
 
 	for (moment = 0; moment < NR_MOMENTS; moment++)
-		batch->line.at[moment] = blend(batch->line.at[moment], other->line.at[moment], weight);
+		batch->line.at[moment] =
+			blend(batch->line.at[moment], other->line.at[moment], weight);
 	batch->settled = blend(batch->settled, other->settled, weight);
 	batch->born = blend(batch->born, other->born, weight);
 	batch->safe_after = max(batch->safe_after, other->safe_after);
@@ -107,7 +108,8 @@ static noinline void weigh(struct iospan_batch *batch)
 /* The sum may have wrapped, but its distance from the first write has not. */
 static void unweigh(const struct iospan_batch *batch, u64 *time)
 {
-	*time = batch->data.first + div64_s64(*time - batch->data.first * batch->weight, batch->weight);
+	*time = batch->data.first +
+		div64_s64(*time - batch->data.first * batch->weight, batch->weight);
 }
 
 /*

@@ -57,7 +57,9 @@ static actor_t suspender(u64 from, u64 until, bool ongoing)
 	/* Then the only evidence is that the wait ended just after the resume. */
 	if (!READ_ONCE(suspension.from) && elapsed(ended, until) * 8 > until - from)
 		return 0;
-	return elapsed(began, min(ended, until)) * 2 > until - from ? READ_ONCE(suspension.actor) : 0;
+	if (elapsed(began, min(ended, until)) * 2 <= until - from)
+		return 0;
+	return READ_ONCE(suspension.actor);
 }
 
 static struct iospan_blame suspect(actor_t actor, enum iospan_how how, bool exact)
@@ -89,11 +91,11 @@ static struct iospan_blame on_disk(const struct iospan_volume *volume, bool flus
 	if (!disk)
 		return suspect(0, 0, false);
 	if (!flush)
-		return suspect(iospan_ledger_top(disk->whole, ACCOUNT_QUEUE, LEAST_QUEUE_BYTES, from,
-						 until), HOW_QUEUE, false);
-	actor = iospan_ledger_top(disk->whole, ACCOUNT_CACHE, LEAST_CACHE_BYTES,
-				  look_back(from, READ_ONCE(disk->flush_queued), READ_ONCE(disk->flush_done)),
-				  until);
+		return suspect(iospan_ledger_top(disk->whole, ACCOUNT_QUEUE, LEAST_QUEUE_BYTES,
+						 from, until),
+			       HOW_QUEUE, false);
+	from = look_back(from, READ_ONCE(disk->flush_queued), READ_ONCE(disk->flush_done));
+	actor = iospan_ledger_top(disk->whole, ACCOUNT_CACHE, LEAST_CACHE_BYTES, from, until);
 	return suspect(actor, HOW_CACHE, false);
 }
 
@@ -122,8 +124,9 @@ static struct iospan_blame in_journal(const struct iospan_request *req, enum ios
 			blame.actor = 0;
 	}
 	if (!blame.actor && stage != STAGE_COMMIT_DATA && stage != STAGE_COMMIT_FLUSH)
-		blame = suspect(iospan_ledger_top(volume, ACCOUNT_JOURNAL, LEAST_JOURNAL_BLOCKS, since,
-						  until), HOW_TRANSACTION, false);
+		blame = suspect(iospan_ledger_top(volume, ACCOUNT_JOURNAL, LEAST_JOURNAL_BLOCKS,
+						  since, until),
+				HOW_TRANSACTION, false);
 	return blame;
 }
 
@@ -137,7 +140,8 @@ static struct iospan_blame investigate(const struct iospan_request *req, enum io
 	case STAGE_FS_LOCK:
 		/* Readers leave no trace in a lock, but the last of them does the waking. */
 		return suspect(witness->holder ?: witness->waker, HOW_LOCK,
-			       witness->holder && (witness->ongoing || witness->holder == witness->waker));
+			       witness->holder &&
+				       (witness->ongoing || witness->holder == witness->waker));
 	case STAGE_CACHE_LOCK:
 		return suspect(witness->waker, HOW_FOLIO, false);
 	case STAGE_VFS_FREEZE:
@@ -166,7 +170,8 @@ static void tally(struct iospan_blames *blames, const struct iospan_blame *new)
 	struct iospan_blame *blame, *least = blames->of;
 
 	for (blame = blames->of; blame < blames->of + BLAMES; blame++) {
-		if (blame->actor == new->actor && blame->how == new->how && blame->stage == new->stage) {
+		if (blame->actor == new->actor && blame->how == new->how &&
+		    blame->stage == new->stage) {
 			blame->ns += new->ns;
 			blame->exact &= new->exact;
 			return;

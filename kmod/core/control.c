@@ -276,7 +276,8 @@ int iospan_control_set(const char *name, struct iospan_change *change)
 	if (!session)
 		goto out;
 	old = filter_of(session);
-	settings = (struct iospan_settings){ session->slower, session->categories, session->counters };
+	settings =
+		(struct iospan_settings){ session->slower, session->categories, session->counters };
 	err = prepare(&settings, old, change);
 	if (err) {
 		filter_free(settings.filter, old);
@@ -365,7 +366,8 @@ void iospan_control_closed(const struct net *net, u32 portid)
 		session = iospan_session_of_worker(number);
 		if (!session)
 			continue;
-		for (follower = session->followers; follower < session->followers + FOLLOWERS; follower++) {
+		for (follower = session->followers; follower < session->followers + FOLLOWERS;
+		     follower++) {
 			if (follower->net != net || follower->portid != portid)
 				continue;
 			drop_follower(session, follower);

@@ -32,13 +32,17 @@ static const struct {
 u32 iospan_counters_on __read_mostly;
 
 /* Changed under the control lock.  A CPU that comes online later has none. */
-static DEFINE_PER_CPU(struct perf_event *, events[__IOSPAN_COUNTER_MAX]);
+struct events {
+	struct perf_event *of[__IOSPAN_COUNTER_MAX];
+};
+
+static DEFINE_PER_CPU(struct events, events);
 static u32 generation;		/* advances when a counter is taken away */
 
 #ifdef CONFIG_PERF_EVENTS
 static bool read_event(enum iospan_counter counter, u64 *value)
 {
-	struct perf_event *event = __this_cpu_read(events[counter]);
+	struct perf_event *event = this_cpu_ptr(&events)->of[counter];
 	unsigned long flags;
 	bool active;
 
@@ -64,7 +68,7 @@ static int open_event(unsigned int cpu, enum iospan_counter counter)
 
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	WRITE_ONCE(per_cpu(events, cpu)[counter], event);
+	WRITE_ONCE(per_cpu_ptr(&events, cpu)->of[counter], event);
 	return event->state == PERF_EVENT_STATE_ERROR ? -EBUSY : 0;
 }
 
@@ -75,9 +79,9 @@ static void close_events(u32 counters)
 
 	for_each_possible_cpu(cpu) {
 		for_each_set_bit(counter, &mask, __IOSPAN_COUNTER_MAX) {
-			if (per_cpu(events, cpu)[counter])
-				perf_event_release_kernel(per_cpu(events, cpu)[counter]);
-			per_cpu(events, cpu)[counter] = NULL;
+			if (per_cpu_ptr(&events, cpu)->of[counter])
+				perf_event_release_kernel(per_cpu_ptr(&events, cpu)->of[counter]);
+			per_cpu_ptr(&events, cpu)->of[counter] = NULL;
 		}
 	}
 }

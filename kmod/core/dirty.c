@@ -133,7 +133,8 @@ static noinline void sort_out(struct iospan_file *file, const struct iospan_writ
 			}
 			stop = min(stop, round_down(start, PAGE_SIZE) + PAGE_SIZE);
 		}
-		mark(file, write, index, iospan_window_mask(file, index, start, stop), stop - start);
+		mark(file, write, index, iospan_window_mask(file, index, start, stop),
+		     stop - start);
 	}
 }
 
@@ -184,8 +185,8 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 }
 
 /* The last of a direct write's I/Os to end, if any has. */
-static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int nr_ios, bool *all_seen,
-				    bool *stable)
+static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int nr_ios,
+				    bool *all_seen, bool *stable)
 {
 	struct iospan_io *io, *last = NULL;
 
@@ -221,7 +222,8 @@ static noinline void add_direct(struct iospan_file *file, const struct iospan_wr
 				struct iospan_io *io, u64 safe_after, bool stable)
 {
 	u64 bytes = write->data.bytes, now = write->data.last;
-	struct iospan_batch *batch = iospan_batch_new(file, write->offset, write->offset + bytes, now);
+	struct iospan_batch *batch =
+		iospan_batch_new(file, write->offset, write->offset + bytes, now);
 
 	if (!batch)
 		return lose(write, bytes);
@@ -262,7 +264,8 @@ void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 	spin_lock_irqsave(&file->lock, flags);
 	check_size(file, write);
 	open = hlist_entry_safe(file->flying.first, struct iospan_batch, on_file);
-	if (open && io && !write->nr_waiters && !write->durable && can_join(open, write, io, stable))
+	if (open && io && !write->nr_waiters && !write->durable &&
+	    can_join(open, write, io, stable))
 		iospan_batch_join(open, write->offset, &write->data, &io->line, safe_after);
 	else
 		add_direct(file, write, io, safe_after, stable);
@@ -277,7 +280,8 @@ static bool adopt(struct iospan_file *file, u64 index, u64 start, u64 end, actor
 	spin_lock_irqsave(&file->lock, flags);
 	window = iospan_window_open(file, index);
 	if (window) {
-		iospan_window_mark(file, window, iospan_window_mask(file, index, start, end), actor);
+		iospan_window_mark(file, window, iospan_window_mask(file, index, start, end),
+				   actor);
 		window->data.flags |= DATA_MOVES;
 	}
 	spin_unlock_irqrestore(&file->lock, flags);
@@ -349,8 +353,9 @@ static struct iospan_window *next_window(struct iospan_file *file, struct iospan
 	return iospan_window_from(file, index + 1);
 }
 
-#define walk_windows(window, file, seen) \
-	for (window = iospan_window_from(file, 0); window; window = next_window(file, window, &(seen)))
+#define walk_windows(window, file, seen)                   \
+	for (window = iospan_window_from(file, 0); window; \
+	     window = next_window(file, window, &(seen)))
 
 /* Those sessions have ended, and others will take their numbers. */
 void iospan_dirty_disown(struct iospan_file *file, u16 sessions)

@@ -63,7 +63,8 @@ static dev_t number_of(struct block_device *bdev)
 static bool is_virtual(const struct iospan_disk *disk)
 {
 	return MAJOR(disk->dev) == LOOP_MAJOR ||
-	       (disk->stacked && (str_has_prefix(disk->name, "dm-") || str_has_prefix(disk->name, "md")));
+	       (disk->stacked &&
+		(str_has_prefix(disk->name, "dm-") || str_has_prefix(disk->name, "md")));
 }
 
 /* The slow half of iospan_disk_of(). */
@@ -89,7 +90,8 @@ struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 		WRITE_ONCE(disk->whole, whole ?: disk);
 		WRITE_ONCE(disk->stacked, !whole && !queue_is_mq(bdev_get_queue(bdev)));
 		WRITE_ONCE(disk->virtual, is_virtual(disk));
-		smp_store_release(&disk->sequence, bdev->bd_disk->diskseq); /* see iospan_disk_of() */
+		/* see iospan_disk_of() */
+		smp_store_release(&disk->sequence, bdev->bd_disk->diskseq);
 	}
 	if (unlikely(disk->cached != cached))
 		WRITE_ONCE(disk->cached, cached);
@@ -98,7 +100,8 @@ struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 
 struct iospan_disk *iospan_disk_at(unsigned int index)
 {
-	return smp_load_acquire(&iospan_disks[index].dev) ? &iospan_disks[index] : NULL; /* pairs with add() */
+	/* pairs with add() */
+	return smp_load_acquire(&iospan_disks[index].dev) ? &iospan_disks[index] : NULL;
 }
 
 /* An I/O has ended on a whole disk.  Interrupts must be off. */

@@ -407,7 +407,8 @@ static void sync_volume(struct iospan_volume *volume, const struct notice *notic
 	if (READ_ONCE(volume->broken) || (!volume->hooked && !volume->disk))
 		return;
 	list_for_each_entry_safe(batch, next, &volume->waiting, queue)
-		if (reported || !batch->disk || READ_ONCE(batch->disk->whole->failed_at) < batch->data.first)
+		if (reported || !batch->disk ||
+		    READ_ONCE(batch->disk->whole->failed_at) < batch->data.first)
 			sync_batch(batch, notice);
 }
 
@@ -457,7 +458,8 @@ static void apply_refusal(struct iospan_event *event)
 }
 
 /* A sync has failed, on a filesystem that has given up and so will never do better. */
-void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover, int error)
+void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover,
+			       int error)
 {
 	post(&(struct notice){ .file = file, .cover = *cover, .error = error }, apply_refusal);
 }
@@ -544,7 +546,8 @@ static struct iospan_batch *oldest(void)
 	}
 	for (i = 0; i < DISKS; i++) {
 		disk = iospan_disk_at(i);
-		batch = disk ? list_first_entry_or_null(&disk->unflushed, typeof(*batch), queue) : NULL;
+		batch = disk ? list_first_entry_or_null(&disk->unflushed, typeof(*batch), queue) :
+			       NULL;
 		if (batch && (!found || batch->settled < found->settled))
 			found = batch;
 	}
@@ -577,7 +580,8 @@ static long pool(struct list_head *queue)
 	long left = 0;
 
 	list_for_each_entry_safe(batch, next, queue, queue) {
-		if (!into || into->file->volume != batch->file->volume || !wait_alike(into, batch)) {
+		if (!into || into->file->volume != batch->file->volume ||
+		    !wait_alike(into, batch)) {
 			into = batch;
 			left++;
 			continue;

@@ -12,7 +12,8 @@ void iospan_durability_committed(struct iospan_volume *volume, const struct iosp
 				 bool aborted);
 void iospan_durability_synced(struct iospan_volume *volume, struct iospan_file *file,
 			      const struct iospan_cover *cover, u64 now);
-void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover, int error);
+void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover,
+			       int error);
 void iospan_durability_truncated(struct iospan_file *file, u64 start, u64 end);
 void iospan_durability_unmounted(struct iospan_volume *volume, u64 now);
 

@@ -93,7 +93,8 @@ struct iospan_file *iospan_file_of(struct inode *inode)
 	bool raced;
 
 	while (!(file = iospan_file_find(mapping))) {
-		volume = iospan_volume_of(inode->i_sb, S_ISBLK(inode->i_mode) ? I_BDEV(inode) : NULL);
+		volume = iospan_volume_of(inode->i_sb,
+					  S_ISBLK(inode->i_mode) ? I_BDEV(inode) : NULL);
 		file = volume ? iospan_pool_get(&pool) : NULL;
 		if (!file) {
 			iospan_volume_put(volume);

@@ -51,7 +51,8 @@ static bool passes_device(const struct iospan_filter *filter, const struct iospa
 	const dev_t *dev;
 
 	for (dev = filter->devs; dev < filter->devs + filter->nr_devs; dev++)
-		if (*dev == volume->dev || (!volume->raw && *dev == file_inode(filp)->i_sb->s_dev) ||
+		if (*dev == volume->dev ||
+		    (!volume->raw && *dev == file_inode(filp)->i_sb->s_dev) ||
 		    (disk && (*dev == disk->dev || *dev == disk->whole->dev)))
 			return true;
 	return false;

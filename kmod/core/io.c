@@ -394,7 +394,8 @@ out:
 }
 
 /* @bio, or the one that it was split from. */
-static __always_inline struct iospan_io *find(struct bucket *bucket, const struct bio *bio, bool whole)
+static __always_inline struct iospan_io *find(struct bucket *bucket, const struct bio *bio,
+					      bool whole)
 {
 	struct iospan_io *io;
 
@@ -403,7 +404,8 @@ static __always_inline struct iospan_io *find(struct bucket *bucket, const struc
 			return io;
 		/* The flush machinery completes a bio a second time, with nothing left in it. */
 		if (!whole && io->key == key_of(bio) && bio->bi_bdev &&
-		    io->gendisk == bio->bi_bdev->bd_disk && covers(io, bio->bi_iter.bi_sector - !bio->bi_iter.bi_size))
+		    io->gendisk == bio->bi_bdev->bd_disk &&
+		    covers(io, bio->bi_iter.bi_sector - !bio->bi_iter.bi_size))
 			return io;
 	}
 	return NULL;

@@ -75,7 +75,8 @@ static void note(struct iospan_journal *journal, enum iospan_phase phase, u64 no
 	if (count && (journal->phases[(count - 1) % JOURNAL_PHASES] & 7) == phase)
 		return;
 	WRITE_ONCE(journal->phases[count % JOURNAL_PHASES], now << 3 | phase);
-	smp_store_release(&journal->nr_phases, count + 1);	/* pairs with iospan_commit_changes() */
+	/* pairs with iospan_commit_changes() */
+	smp_store_release(&journal->nr_phases, count + 1);
 }
 
 /* The rest run in the commit thread, but for iospan_commit_woken(). */

@@ -46,7 +46,8 @@ static u64 weight_at(const struct entry *entry, u64 now)
 	return halvings < 64 ? entry->weight >> halvings : 0;
 }
 
-static noinline void add_new(struct entry *set, unsigned long key, actor_t actor, u64 weight, u64 now)
+static noinline void add_new(struct entry *set, unsigned long key, actor_t actor, u64 weight,
+			     u64 now)
 {
 	struct entry *entry, *lightest = set;
 

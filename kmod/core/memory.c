@@ -95,7 +95,8 @@ void iospan_budget_add(long bytes)
 /* However many sessions have added to it. */
 static long budget_now(void)
 {
-	return min_t(long, atomic_long_read(&budget), BASE_BUDGET + totalram_pages() / 4 * PAGE_SIZE);
+	return min_t(long, atomic_long_read(&budget),
+		     BASE_BUDGET + totalram_pages() / 4 * PAGE_SIZE);
 }
 
 bool iospan_budget_low(void)
@@ -202,8 +203,8 @@ void *iospan_pool_get(struct iospan_pool *pool)
 	unsigned long flags;
 	void *object;
 
-	if (CACHING && unlikely(!this_cpu_read(pool->magazines->count)) && !READ_ONCE(pool->stock) &&
-	    in_task() && !irqs_disabled())
+	if (CACHING && unlikely(!this_cpu_read(pool->magazines->count)) &&
+	    !READ_ONCE(pool->stock) && in_task() && !irqs_disabled())
 		top_up(pool);
 	local_irq_save(flags);
 	object = iospan_pool_take(pool);

@@ -13,8 +13,9 @@ void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task 
 struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, int fd);
 
 /* The target is set, if there is one. */
-static __always_inline void iospan_request_open(struct iospan_request *req, struct iospan_task *task,
-						enum iospan_op op, u32 state, u64 now)
+static __always_inline void iospan_request_open(struct iospan_request *req,
+						struct iospan_task *task, enum iospan_op op,
+						u32 state, u64 now)
 {
 	req->id = iospan_next_id(&iospan_next_request);
 	req->start = now;
@@ -39,7 +40,8 @@ static __always_inline void iospan_call_begin(enum iospan_op op, struct file *fi
 	struct iospan_task *task = iospan_task_current();
 	u64 now = iospan_now();
 
-	if (unlikely(!filp || !task || task->request || !iospan_target_is(&task->own.target, filp))) {
+	if (unlikely(!filp || !task || task->request ||
+		     !iospan_target_is(&task->own.target, filp))) {
 		task = iospan_call_prepare(op, filp, fd);
 		if (!task)
 			return;

@@ -91,7 +91,8 @@ static inline void put_text(struct iospan_buffer *out, u16 type, const char *tex
 		zeros = (word - 0x01010101) & ~word & 0x80808080;
 		*payload++ = word & ((zeros - 1) & ~zeros);
 	}
-	*attr = (struct nlattr){ .nla_len = nla_attr_size(len - 3 + __ffs(zeros) / 8), .nla_type = type };
+	*attr = (struct nlattr){ .nla_len = nla_attr_size(len - 3 + __ffs(zeros) / 8),
+				 .nla_type = type };
 	out->at = (char *)payload;
 }
 

@@ -141,7 +141,8 @@ static void put_leg(struct iospan_buffer *out, const struct iospan_io *io, bool 
 }
 
 /* Puts @top as it was at the bottom.  @budget goes below zero by the number left out. */
-static void put_io(struct iospan_buffer *out, const struct iospan_io *top, bool inferred, int *budget)
+static void put_io(struct iospan_buffer *out, const struct iospan_io *top, bool inferred,
+		   int *budget)
 {
 	const struct iospan_io *io;
 	bool any = false;
@@ -289,7 +290,8 @@ static __always_inline bool put_outcome(struct iospan_buffer *to, const struct i
 		put_u64(&out, IOSPAN_A_OFFSET, req->offset);
 
 	out.at = write_stages(out.at, req->segments, req->nr_segments);
-	to->at = write_segments(out.at, req->segments, min_t(u8, req->nr_segments, REQUEST_SEGMENTS));
+	to->at = write_segments(out.at, req->segments,
+				min_t(u8, req->nr_segments, REQUEST_SEGMENTS));
 	return unlikely(req->state & RQ_UNUSUAL) && put_unusual(to, req, session, ended);
 }
 
@@ -365,15 +367,18 @@ enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct ios
 	if (fate.error)
 		put_u32(out, IOSPAN_A_ERROR, fate.error);
 	if (fate.written) {
-		put_u32(out, IOSPAN_A_LINK, fate.inferred ? IOSPAN_LINK_INFERRED : IOSPAN_LINK_EXACT);
+		put_u32(out, IOSPAN_A_LINK,
+			fate.inferred ? IOSPAN_LINK_INFERRED : IOSPAN_LINK_EXACT);
 		put_u64(out, IOSPAN_A_WRITTEN_NS, max(fate.written, waiter->start));
 	}
 	if (fate.state == IOSPAN_STATE_DURABLE)
-		put_u64(out, IOSPAN_A_DURABLE_NS, max(iospan_batch_durable_at(last), waiter->start));
+		put_u64(out, IOSPAN_A_DURABLE_NS,
+			max(iospan_batch_durable_at(last), waiter->start));
 
 	if (fate.state != IOSPAN_STATE_UNKNOWN)
 		put_segments(out, segments,
-			     iospan_batch_segments(last, waiter->start, waiter->returned, now, segments));
+			     iospan_batch_segments(last, waiter->start, waiter->returned, now,
+						   segments));
 	if (last && (last->io || last->state != IOSPAN_STATE_DISCARDED)) {
 		if (last->trigger)
 			put_u32(out, IOSPAN_A_TRIGGER, last->trigger);
@@ -432,7 +437,10 @@ static void export_frames(struct iospan_buffer *out, const struct nlattr *attr)
 	}
 }
 
-/* How many bytes of these records fit in @room once exported, and in @left how many records do not. */
+/*
+ * How many bytes of these records fit in @room once exported, and in @left how
+ * many records do not.
+ */
 size_t iospan_records_fitting(const void *records, size_t len, size_t room, u64 *left)
 {
 	size_t at, need = 0, fitting = 0;

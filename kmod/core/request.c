@@ -120,7 +120,8 @@ static noinline void close_unusual(struct iospan_request *req)
 	if (req->state & RQ_NO_CPU) {
 		for (i = 0; i < req->nr_segments; i++) {
 			stage = segment_stage(req->segments[i]);
-			if (stage == STAGE_VFS_CPU || stage == STAGE_FS_CPU || stage == STAGE_CACHE_CPU)
+			if (stage == STAGE_VFS_CPU || stage == STAGE_FS_CPU ||
+			    stage == STAGE_CACHE_CPU)
 				req->segments[i] += STAGE_UNATTRIBUTED - (int)stage;
 		}
 	}
@@ -361,7 +362,8 @@ static noinline void retain_cached(struct iospan_request *req, unsigned long ses
 	waiter = iospan_session_keep(__ffs(sessions), req, true);
 	data = data_of(req);
 	local_irq_disable();
-	marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes, waiter);
+	marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes,
+					   waiter);
 	local_irq_enable();
 	if (!marked)
 		report_write(req, &waiter, !!waiter);
@@ -382,8 +384,8 @@ static noinline void return_cached(struct iospan_request *req, long result)
 	retaining = iospan_tally(req, result, true);
 	if (likely(!retaining)) {
 		data = data_of(req);
-		marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes,
-						   NULL);
+		marked = iospan_window_write_again(req->target.file, req->offset, &data,
+						   req->changes, NULL);
 	}
 	local_irq_enable();
 

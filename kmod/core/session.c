@@ -165,7 +165,8 @@ static void announce(struct iospan_session *session, const struct iospan_ring *r
 
 static struct iospan_waiter *waiter_for(unsigned int number, const struct iospan_request *req)
 {
-	return iospan_waiter_new(number, req->id, req->start, req->cursor, req->offset, req->result);
+	return iospan_waiter_new(number, req->id, req->start, req->cursor, req->offset,
+				 req->result);
 }
 
 /* Records @req.  Returns its waiter, if its data is to be followed and can be. */
@@ -178,7 +179,8 @@ struct iospan_waiter *iospan_session_keep(unsigned int number, const struct iosp
 	unsigned long flags;
 
 	if (!session)
-		return number == TRACE_SESSION && follow && !in_memory ? waiter_for(number, req) : NULL;
+		return number == TRACE_SESSION && follow && !in_memory ? waiter_for(number, req) :
+									 NULL;
 
 	follow &= !!(READ_ONCE(session->categories) & IOSPAN_CATEGORY_DURABILITY);
 	if (follow && !in_memory) {
@@ -253,7 +255,8 @@ void iospan_sessions_tend(void)
 			continue;
 		iospan_waiters_emit(session);
 		written = READ_ONCE(session->ring.head) + READ_ONCE(session->spans.head);
-		for (follower = session->followers; follower < session->followers + FOLLOWERS; follower++) {
+		for (follower = session->followers; follower < session->followers + FOLLOWERS;
+		     follower++) {
 			if (follower->net && follower->armed && follower->seen != written) {
 				follower->armed = false;
 				iospan_notify(session, follower);

@@ -25,7 +25,10 @@ static u64 moment_or(const struct iospan_timeline *line, enum iospan_moment mome
 	return min(READ_ONCE(line->at[moment]) ?: limit, limit);
 }
 
-/* The request's own I/O that was the last to end in the wait; or, if it goes on, the first not to. */
+/*
+ * The request's own I/O that was the last to end in the wait; or, if it goes
+ * on, the first not to.
+ */
 static const struct iospan_timeline *own_io(const struct iospan_request *req, u64 until,
 					    bool ongoing)
 {
@@ -122,8 +125,8 @@ static void divide_by_phase(struct iospan_request *req, const struct iospan_jour
 
 	while (i--) {
 		witness->locked_out = (changes[i] & 7) == PHASE_LOCKED;
-		iospan_spend(req, stages[changes[i] & 7], i ? min(changes[i - 1] >> 3, until) : until,
-			     witness);
+		iospan_spend(req, stages[changes[i] & 7],
+			     i ? min(changes[i - 1] >> 3, until) : until, witness);
 	}
 	witness->locked_out = false;
 }
@@ -131,7 +134,8 @@ static void divide_by_phase(struct iospan_request *req, const struct iospan_jour
 /* With no commit thread to watch, by the write to the log that ended the wait. */
 static void divide_by_log(struct iospan_request *req, const struct iospan_wait *wait, u64 until)
 {
-	const struct iospan_timeline *line = ending_io(req, &wait->line, until, wait->witness.ongoing);
+	const struct iospan_timeline *line =
+		ending_io(req, &wait->line, until, wait->witness.ongoing);
 	enum iospan_moment moment;
 
 	if (!line)
@@ -282,7 +286,8 @@ void iospan_switch_in(struct iospan_task *task, struct task_struct *thread,
 	iospan_wait_charge(req, wait, now);
 	wait->witness.hog = 0;
 	if (elapsed(req->cursor, now) >= HOG_LEAST_NS)
-		wait->witness.hog = as_hog(previous, HOG_LEAST_NS / 4) ?: iospan_worker_hog(req->cursor);
+		wait->witness.hog = as_hog(previous, HOG_LEAST_NS / 4) ?:
+					    iospan_worker_hog(req->cursor);
 	iospan_spend(req, STAGE_RUNQUEUE, now, &wait->witness);
 	WRITE_ONCE(wait->out, 0);
 	if (unlikely(req->state & RQ_COUNTING))
@@ -313,7 +318,8 @@ static const void *io_key(const struct iospan_request *req, const struct iospan_
 
 	if (wait->reason.kind == REASON_COMMIT)
 		return volume ? READ_ONCE(volume->disk) : NULL;
-	return req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS ? ANY_FILE : req->target.file;
+	return req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS ? ANY_FILE :
+									  req->target.file;
 }
 
 /* In the waker, which may be an interrupt. */

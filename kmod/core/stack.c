@@ -222,7 +222,8 @@ noinline const struct iospan_stack *iospan_stack_here(unsigned long base)
 	if (stack == set + WAYS)
 		stack = set + memo->victim++ % WAYS;
 	stack->count = stack_trace_save(stack->frames, STACK_FRAMES, 0);
-	for (skip = 0; skip < stack->count && within_module(stack->frames[skip], THIS_MODULE); skip++)
+	for (skip = 0; skip < stack->count && within_module(stack->frames[skip], THIS_MODULE);
+	     skip++)
 		;
 	stack->count -= skip;
 	memmove(stack->frames, stack->frames + skip, stack->count * sizeof(*stack->frames));

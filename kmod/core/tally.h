@@ -44,7 +44,8 @@ static __always_inline void tally(struct iospan_totals *totals, struct iospan_re
 	unsigned int bucket;
 	u64 *band_stages;
 
-	who = tally_row(totals, TABLE_WHO, target->row_key + (op << 60), &target->row_places[!!op], req);
+	who = tally_row(totals, TABLE_WHO, target->row_key + (op << 60), &target->row_places[!!op],
+			req);
 	file = tally_row(totals, TABLE_FILE, target->file_key, &target->file_place, req);
 	bucket = iospan_bucket_of(latency);
 	totals->fine[bucket]++;
@@ -68,7 +69,8 @@ static __always_inline void tally(struct iospan_totals *totals, struct iospan_re
  * Returns the sessions that retain the request.  Interrupts must be off.
  * @plain is a constant, and says that it is a write with nothing RQ_UNUSUAL.
  */
-static __always_inline unsigned long iospan_tally(struct iospan_request *req, s64 result, bool plain)
+static __always_inline unsigned long iospan_tally(struct iospan_request *req, s64 result,
+						  bool plain)
 {
 	unsigned long left = req->sessions, retaining = 0;
 	struct iospan_session *session;

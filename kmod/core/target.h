@@ -46,7 +46,8 @@ static __always_inline u64 iospan_path_key(const struct file *filp)
 static __always_inline u64 iospan_file_key(const struct file *filp)
 {
 	/* After an unlink, the next file of that name gets the same dentry. */
-	return iospan_path_key(filp) + rol64((unsigned long)filp + (unsigned long)filp->f_inode, 11) +
+	return iospan_path_key(filp) +
+	       rol64((unsigned long)filp + (unsigned long)filp->f_inode, 11) +
 	       (__force u32)filp->f_mode;
 }
 

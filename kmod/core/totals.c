@@ -38,8 +38,8 @@ static u64 latency_of(const struct iospan_sums *sums)
 	return sum;
 }
 
-static __always_inline struct iospan_row *row_at(struct iospan_totals *totals,
-						 enum iospan_table table, u64 key, unsigned int probe)
+static __always_inline struct iospan_row *
+row_at(struct iospan_totals *totals, enum iospan_table table, u64 key, unsigned int probe)
 {
 	unsigned int bits = iospan_tables[table].bits;
 
@@ -63,7 +63,8 @@ static struct iospan_name *label_for(enum iospan_table table, const struct iospa
 	case TABLE_FILE:
 		return iospan_name_get(req->target.name);
 	case TABLE_SPAN:
-		return iospan_name_new(req->tag.name, strnlen(req->tag.name, sizeof(req->tag.name)));
+		return iospan_name_new(req->tag.name,
+				       strnlen(req->tag.name, sizeof(req->tag.name)));
 	case TABLE_CULPRIT:
 		return label_who(req->blames.of->actor, NULL);
 	default:
@@ -159,11 +160,12 @@ full:
 	who = has_heir(table) ? iospan_actor_peek(req->target.actor) : NULL;
 	if (!who)
 		return &totals->others[has_heir(table) ? TABLE_DEVICE : table];
-	return iospan_totals_admit(totals, table + 1, heir_key(table + 1, who->cgroup_id, dev, req->op),
-				   req);
+	return iospan_totals_admit(totals, table + 1,
+				   heir_key(table + 1, who->cgroup_id, dev, req->op), req);
 }
 
-noinline void iospan_totals_add_unusual(struct iospan_totals *totals, const struct iospan_request *req)
+noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
+					const struct iospan_request *req)
 {
 	const struct iospan_blame *blame = req->blames.of;
 	u64 latency = req->cursor - req->start;
@@ -174,7 +176,8 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals, const stru
 		row = iospan_totals_admit(totals, TABLE_SPAN, req->tag.name_key | 1, req);
 		tally_call(row, req, latency, iospan_bucket_of(latency) >> FINE_SHIFT, req->result);
 		for (i = 0; i < req->nr_segments; i++)
-			row->sums.stages[segment_stage(req->segments[i])] += segment_ns(req->segments[i]);
+			row->sums.stages[segment_stage(req->segments[i])] +=
+				segment_ns(req->segments[i]);
 	}
 	if (!blame->ns)
 		return;
@@ -299,7 +302,8 @@ u64 iospan_totals_calls(const struct iospan_session *session)
  * label.  TABLE_WHO stands for all calls: it brings its heirs along.
  */
 void iospan_totals_rows(const struct iospan_session *session, enum iospan_table table,
-			void (*visit)(const struct iospan_row *row, enum iospan_table table, void *arg),
+			void (*visit)(const struct iospan_row *row, enum iospan_table table,
+				      void *arg),
 			void *arg)
 {
 	enum iospan_table last = table == TABLE_WHO ? TABLE_DEVICE : table, t;

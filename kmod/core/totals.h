@@ -135,7 +135,8 @@ void iospan_spread(u64 *fine, u64 shortest, u64 longest, u64 bytes);
 void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from);
 u64 iospan_totals_calls(const struct iospan_session *session);
 void iospan_totals_rows(const struct iospan_session *session, enum iospan_table table,
-			void (*visit)(const struct iospan_row *row, enum iospan_table table, void *arg),
+			void (*visit)(const struct iospan_row *row, enum iospan_table table,
+				      void *arg),
 			void *arg);
 
 int iospan_totals_init(struct iospan_session *session);

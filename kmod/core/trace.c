@@ -86,8 +86,9 @@ void iospan_trace_end(const struct iospan_request *req)
 	u64 at = 0;
 
 	for (i = 0; i < req->nr_segments; i++) {
-		trace_iospan_request_stage(req->id, iospan_model[segment_stage(req->segments[i])].name,
-					   at, segment_ns(req->segments[i]));
+		trace_iospan_request_stage(req->id,
+					   iospan_model[segment_stage(req->segments[i])].name, at,
+					   segment_ns(req->segments[i]));
 		at += segment_ns(req->segments[i]);
 	}
 	trace_iospan_request_end(req->id, req->op, name ? name->text : "",

@@ -156,7 +156,8 @@ void iospan_volumes_relearn(void)
 	spin_lock(&volumes_lock);
 	hash_for_each(volumes, i, volume, node) {
 		WRITE_ONCE(volume->born, iospan_now());
-		smp_store_release(&volume->journal.known, false);	/* see iospan_journal_open() */
+		/* see iospan_journal_open() */
+		smp_store_release(&volume->journal.known, false);
 	}
 	spin_unlock(&volumes_lock);
 }

@@ -285,7 +285,8 @@ static struct iospan_waiter *next_to_emit(struct iospan_session *session, bool *
 	*evicted = false;
 	if (list_empty(list)) {
 		*evicted = !session->finishing;
-		if (*evicted && atomic_long_read(&session->nr_waiters) <= session->max_waiters / 8 * 7)
+		if (*evicted &&
+		    atomic_long_read(&session->nr_waiters) <= session->max_waiters / 8 * 7)
 			return NULL;
 		list = &session->waiting;
 	}

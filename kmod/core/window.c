@@ -74,7 +74,8 @@ void iospan_window_mark(struct iospan_file *file, struct iospan_window *window, 
 	u64 charge = blocks & ~window->blocks;
 
 	if (window->data.actor != actor) {
-		iospan_actor_dirtied(window->data.actor, -iospan_blocks_bytes(file, window->blocks));
+		iospan_actor_dirtied(window->data.actor,
+				     -iospan_blocks_bytes(file, window->blocks));
 		charge = blocks | window->blocks;
 		window->data.actor = actor;
 	}

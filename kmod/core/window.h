@@ -83,7 +83,8 @@ static __always_inline bool iospan_window_write_again(struct iospan_file *file, 
 	spin_lock(&file->lock);
 	window = file->hot;
 	again = likely(window && file->changes == changes && !file->shaky &&
-		       first >> WINDOW_SHIFT == window->index && last >> WINDOW_SHIFT == window->index);
+		       first >> WINDOW_SHIFT == window->index &&
+		       last >> WINDOW_SHIFT == window->index);
 	if (again)
 		iospan_window_write(file, window, blocks, data, data->bytes);
 	if (again && waiter)

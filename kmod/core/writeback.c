@@ -77,6 +77,7 @@ void iospan_carrier_finish(struct iospan_carrier *carrier)
 	if (!file)
 		return;
 	end_run(carrier);
+	__acquire(&file->lock);		/* the carrier has held it */
 	spin_unlock_irqrestore(&file->lock, carrier->irq_flags);
 	iospan_file_put(file);
 	carrier->file = NULL;
@@ -95,8 +96,10 @@ void iospan_carrier_add(struct iospan_carrier *carrier, struct folio *folio, siz
 		iospan_carrier_finish(carrier);
 		carrier->mapping = folio->mapping;
 		carrier->file = iospan_file_find(carrier->mapping);
-		if (carrier->file)
+		if (carrier->file) {
 			spin_lock_irqsave(&carrier->file->lock, carrier->irq_flags);
+			__release(&carrier->file->lock);	/* to the carrier */
+		}
 		carrier->start = 0;
 		carrier->end = 0;
 	}

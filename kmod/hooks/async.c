@@ -149,7 +149,8 @@ static void aio_write_begins(struct ftrace_regs *fregs)
 	/* io_submit() itself will refuse it. */
 	if (!(kreq->rw.ki_filp->f_mode & FMODE_WRITE))
 		return;
-	req = aio_begin(kreq, IOSPAN_OP_WRITE, iocb->aio_lio_opcode == IOCB_CMD_PWRITE ? RQ_SIZED : 0);
+	req = aio_begin(kreq, IOSPAN_OP_WRITE,
+			iocb->aio_lio_opcode == IOCB_CMD_PWRITE ? RQ_SIZED : 0);
 	if (req) {
 		req->offset = iocb->aio_offset;
 		req->bytes = iocb->aio_nbytes;
@@ -174,7 +175,8 @@ static void aio_read_begins(struct ftrace_regs *fregs)
 /* (work), in a kernel worker. */
 static void aio_sync_runs(struct ftrace_regs *fregs)
 {
-	struct aio_request *kreq = container_of(ARG(struct work_struct *, 0), typeof(*kreq), fsync.work);
+	struct aio_request *kreq =
+		container_of(ARG(struct work_struct *, 0), typeof(*kreq), fsync.work);
 
 	iospan_async_bind(kreq, kreq->fsync.file);
 }

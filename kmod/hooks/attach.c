@@ -51,7 +51,8 @@ static bool is_site_of(const struct iospan_hook *hook, unsigned long ip)
 	return ip - READ_ONCE(hook->address) < PROLOGUE_MAX;
 }
 
-static noinline const struct iospan_hook *learn_site(const struct iospan_hook **site, unsigned long ip)
+static noinline const struct iospan_hook *learn_site(const struct iospan_hook **site,
+						     unsigned long ip)
 {
 	const struct iospan_hook *hook;
 	unsigned int i;
@@ -127,7 +128,8 @@ static void attach_functions(struct group *group)
 		group->ops = (struct ftrace_ops){ .func = group->func, .flags = OPS_FLAGS };
 	together = !ftrace_set_filter_ips(&group->ops, addresses, count, 0, 0);
 	for (i = 0; i < count; i++) {
-		hooks[i]->attached = together || !ftrace_set_filter_ip(&group->ops, addresses[i], 0, 0);
+		hooks[i]->attached = together ||
+				     !ftrace_set_filter_ip(&group->ops, addresses[i], 0, 0);
 		hooks[i]->failed = !hooks[i]->attached;
 		group->nr_attached += hooks[i]->attached;
 	}

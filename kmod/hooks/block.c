@@ -88,7 +88,8 @@ static noinline void follow(struct bio *bio, struct iospan_task *task, bool thro
 static bool is_plain_log(struct bio *bio, const struct iospan_volume *committing)
 {
 	return committing->journal.phase == PHASE_LOG && bio->bi_vcnt == 1 &&
-	       !(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA)) && queue_is_mq(bdev_get_queue(bio->bi_bdev)) &&
+	       !(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA)) &&
+	       queue_is_mq(bdev_get_queue(bio->bi_bdev)) &&
 	       page_folio(bio->bi_io_vec->bv_page)->mapping == bdev_mapping(bio->bi_bdev);
 }
 
@@ -192,7 +193,8 @@ PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
 /* For stacked devices, and for bios that fail before they reach a request. */
 static void on_bio_complete(struct bio *bio)
 {
-	iospan_io_complete(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false, iospan_now());
+	iospan_io_complete(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false,
+			   iospan_now());
 }
 
 PROBE(block_bio_complete, on_bio_complete(bio), struct request_queue *queue, struct bio *bio)

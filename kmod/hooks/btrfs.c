@@ -58,9 +58,11 @@ static void error_begins(struct ftrace_regs *fregs)
 static struct iospan_hook hooks[] = {
 	HOT_FUNCTION(btrfs_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on btrfs"),
 	FUNCTION(btrfs_buffered_write, buffered_write_begins, ANY_SESSION, "cache.cpu on btrfs"),
-	FUNCTION(btrfs_check_data_free_space, reservation_begins, ANY_SESSION, "cache.cpu on btrfs"),
+	FUNCTION(btrfs_check_data_free_space, reservation_begins, ANY_SESSION,
+		 "cache.cpu on btrfs"),
 	FUNCTION(btrfs_sync_file, fsync_begins, FOR_CPU | FOR_DATA, "durability by fsync on btrfs"),
-	FUNCTION(__btrfs_handle_fs_error, error_begins, FOR_DATA, "noticing that btrfs has aborted"),
+	FUNCTION(__btrfs_handle_fs_error, error_begins, FOR_DATA,
+		 "noticing that btrfs has aborted"),
 	{}
 };
 

@@ -80,7 +80,8 @@ static void aim_sync(struct iospan_request *req, struct file *filp)
 {
 	struct iospan_task *task = iospan_task_current();
 
-	if (req != &task->own || (req->target.file && req->target.file->mapping == filp->f_mapping) ||
+	if (req != &task->own ||
+	    (req->target.file && req->target.file->mapping == filp->f_mapping) ||
 	    !iospan_eligible(file_inode(filp), req->op))
 		return;
 	if (req->op != IOSPAN_OP_MSYNC)
@@ -260,7 +261,8 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
 	FUNCTION(put_filesystem, unmount_ends, ANY_SESSION, NULL),
 	HOT_FUNCTION(generic_perform_write, copy_begins, ANY_SESSION, NULL),
-	HOT_FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION, "links of direct writes"),
+	HOT_FUNCTION(generic_file_direct_write, direct_begins, ANY_SESSION,
+		     "links of direct writes"),
 #ifdef CONFIG_FS_IOMAP
 	HOT_FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
 	HOT_FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),

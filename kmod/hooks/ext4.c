@@ -36,7 +36,8 @@ static void on_handle_start(void)
 	const transaction_t *transaction = handle ? handle->h_transaction : NULL;
 	struct iospan_volume *volume = transaction ? volume_of(transaction->t_journal) : NULL;
 
-	if (!volume || (likely(volume->journal.known) && volume->journal.newest == transaction->t_tid))
+	if (!volume ||
+	    (likely(volume->journal.known) && volume->journal.newest == transaction->t_tid))
 		return;
 	learn_journal(volume, transaction);
 	iospan_journal_join(volume, transaction->t_tid);
@@ -53,10 +54,12 @@ static noinline void count_blocks(int blocks)
 	const handle_t *handle = journal_current_handle();
 	struct iospan_volume *volume;
 
-	volume = handle && handle->h_transaction ? volume_of(handle->h_transaction->t_journal) : NULL;
+	volume = handle && handle->h_transaction ? volume_of(handle->h_transaction->t_journal) :
+						   NULL;
 	if (volume)
 		iospan_ledger_add(volume, ACCOUNT_JOURNAL,
-				  req && req->target.file ? req->target.actor : iospan_actor_user(current),
+				  req && req->target.file ? req->target.actor :
+							    iospan_actor_user(current),
 				  blocks, iospan_now());
 }
 
@@ -133,7 +136,8 @@ PROBE(ext4_sync_file_enter, iospan_hook_sync_method(filp), struct file *filp, in
 /* Blocks are looked up without a handle, and changed only with one. */
 static void on_map_blocks(struct inode *inode)
 {
-	struct iospan_volume *volume = current->journal_info ? iospan_volume_find(inode->i_sb) : NULL;
+	struct iospan_volume *volume = current->journal_info ? iospan_volume_find(inode->i_sb) :
+							       NULL;
 
 	if (volume)
 		iospan_journal_touch(volume, inode->i_mapping);
@@ -143,7 +147,8 @@ PROBE(ext4_ext_map_blocks_enter, on_map_blocks(inode),
 	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
 PROBE(ext4_ind_map_blocks_enter, on_map_blocks(inode),
 	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
-PROBE(ext4_shutdown, iospan_volume_break(sb->s_fs_info), struct super_block *sb, unsigned long flags)
+PROBE(ext4_shutdown, iospan_volume_break(sb->s_fs_info),
+	struct super_block *sb, unsigned long flags)
 PROBE(ext4_error, iospan_volume_break(sb->s_fs_info),
 	struct super_block *sb, const char *function, unsigned int line)
 

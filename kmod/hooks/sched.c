@@ -59,7 +59,8 @@ static void on_fork(struct task_struct *parent, struct task_struct *child)
 		iospan_sessions_fork(parent->tgid, child->tgid);
 }
 
-PROBE(sched_process_fork, on_fork(parent, child), struct task_struct *parent, struct task_struct *child)
+PROBE(sched_process_fork, on_fork(parent, child),
+	struct task_struct *parent, struct task_struct *child)
 
 /* In the thread itself, as is exec, which may change its id. */
 static void on_exit(bool process)
@@ -99,7 +100,8 @@ static enum iospan_stage lock_stage(const struct iospan_request *req, const void
 	if (is_inode_lock(target, lock) || lock == &target->filp->f_pos_lock)
 		return STAGE_VFS_LOCK;
 	sb = target->volume->key;
-	if (!target->volume->raw && lock >= (void *)&sb->s_writers && lock < (void *)(&sb->s_writers + 1))
+	if (!target->volume->raw && lock >= (void *)&sb->s_writers &&
+	    lock < (void *)(&sb->s_writers + 1))
 		return STAGE_VFS_FREEZE;
 	return STAGE_FS_LOCK;
 }

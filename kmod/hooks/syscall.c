@@ -81,7 +81,8 @@ void __init iospan_syscalls_init(void)
 
 	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
 		calls[numbers[i].native] |= numbers[i].call;
-		calls[IS_ENABLED(CONFIG_X86) ? numbers[i].i386 : numbers[i].arm] |= numbers[i].call << 8;
+		calls[IS_ENABLED(CONFIG_X86) ? numbers[i].i386 : numbers[i].arm] |= numbers[i].call
+										    << 8;
 	}
 }
 
@@ -174,8 +175,9 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 		return begin_other_write(args[0], -1, 0, RQ_PLACED);
 	case CALL_PWRITEV:
 	case CALL_PWRITEV2:
-		return begin_other_write(args[0], wide(args, 3, 3), 0,
-					 call == CALL_PWRITEV2 && (args[5] & RWF_APPEND) ? 0 : RQ_PLACED);
+		return begin_other_write(
+			args[0], wide(args, 3, 3), 0,
+			call == CALL_PWRITEV2 && (args[5] & (__force u32)RWF_APPEND) ? 0 : RQ_PLACED);
 	case CALL_SENDFILE:
 		return begin_other_write(args[0], -1, 0, RQ_SPLICE | RQ_SIZED | RQ_PLACED);
 	case CALL_SPLICE:

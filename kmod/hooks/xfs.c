@@ -26,8 +26,10 @@ static void log_shutdown_begins(struct ftrace_regs *fregs)
 static struct iospan_hook hooks[] = {
 	HOT_FUNCTION(xfs_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on xfs"),
 	FUNCTION(xfs_file_fsync, fsync_begins, FOR_CPU | FOR_DATA, "durability by fsync on xfs"),
-	FUNCTION(xfs_do_force_shutdown, shutdown_begins, FOR_DATA, "noticing that xfs has shut down"),
-	FUNCTION(xlog_force_shutdown, log_shutdown_begins, FOR_DATA, "noticing that xfs has shut down"),
+	FUNCTION(xfs_do_force_shutdown, shutdown_begins, FOR_DATA,
+		 "noticing that xfs has shut down"),
+	FUNCTION(xlog_force_shutdown, log_shutdown_begins, FOR_DATA,
+		 "noticing that xfs has shut down"),
 	{}
 };
 

@@ -143,7 +143,8 @@ static bool is_plain(const char *name)
 static int reply_name(struct genl_info *info, const char *name)
 {
 	struct sk_buff *skb = genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL);
-	void *header = skb ? genlmsg_put_reply(skb, info, &iospan_family, 0, info->genlhdr->cmd) : NULL;
+	void *header = skb ? genlmsg_put_reply(skb, info, &iospan_family, 0, info->genlhdr->cmd) :
+			     NULL;
 
 	if (!header || nla_put_string(skb, IOSPAN_A_SESSION, name)) {
 		nlmsg_free(skb);
@@ -166,8 +167,9 @@ int iospan_do_session_new(struct sk_buff *skb, struct genl_info *info)
 	if (persistent || info->attrs[IOSPAN_A_SESSION]) {
 		strscpy(name, iospan_session_name(info->attrs), sizeof(name));
 		if (!is_plain(name))
-			return refuse(info, info->attrs[IOSPAN_A_SESSION], -EINVAL,
-				      "a session's name is made of letters, digits, '-', '_' and '.'");
+			return refuse(
+				info, info->attrs[IOSPAN_A_SESSION], -EINVAL,
+				"a session's name is made of letters, digits, '-', '_' and '.'");
 	}
 	if (ring && (ring_bytes < SZ_64K || ring_bytes > SZ_1G))
 		return refuse(info, ring, -ERANGE, "a ring takes from 64 KiB to 1 GiB");

@@ -65,7 +65,8 @@ static void drain(struct iospan_buffer *out, struct iospan_ring *ring, u64 *curs
 	if (!len && *cursor != READ_ONCE(ring->head)) {
 		/* Stacks grow as they get their names, so fewer may fit than are read. */
 		len = iospan_ring_read(ring, cursor, missed, records, room, false);
-		iospan_record_export(out, records, iospan_records_fitting(records, len, room, &left));
+		iospan_record_export(out, records,
+				     iospan_records_fitting(records, len, room, &left));
 		*cursor -= left;
 	}
 	iospan_ring_consume(ring, *cursor);
@@ -98,7 +99,8 @@ static void put_message(struct sk_buff *skb, struct iospan_session *session, str
 	/* A span ends after the calls inside it, and so is sent after them. */
 	drain(&out, &session->ring, &stream->cursors[0], &missed, stream->records);
 	drain(&out, &session->spans, &stream->cursors[1], &missed, stream->records);
-	stream->drained = out.at - (char *)skb_tail_pointer(skb) < room - CURSORS_BYTES - RECORD_MAX &&
+	stream->drained = out.at - (char *)skb_tail_pointer(skb) <
+				  room - CURSORS_BYTES - RECORD_MAX &&
 			  list_empty(&session->finished) &&
 			  (!session->finishing || list_empty(&session->waiting));
 

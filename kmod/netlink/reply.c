@@ -106,7 +106,9 @@ int iospan_reply_refuse(struct netlink_callback *cb, int err, const struct netli
 int iospan_reply_start(struct netlink_callback *cb, iospan_answer_fn *answer)
 {
 	struct netlink_ext_ack extack = {};
-	struct iospan_query query = { .attrs = genl_dump_attrs(cb), .extack = &extack, .dump = true };
+	struct iospan_query query = { .attrs = genl_dump_attrs(cb),
+				      .extack = &extack,
+				      .dump = true };
 	struct iospan_replies *replies = NULL;
 	int err;
 
@@ -125,7 +127,8 @@ int iospan_reply_start(struct netlink_callback *cb, iospan_answer_fn *answer)
 
 int iospan_reply_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	while (send_next((void *)cb->args[0], skb, cb->nlh, NETLINK_CB(cb->skb).portid, NLM_F_MULTI))
+	while (send_next((void *)cb->args[0], skb, cb->nlh, NETLINK_CB(cb->skb).portid,
+			 NLM_F_MULTI))
 		;
 	return skb->len;
 }

@@ -67,8 +67,8 @@ static int copy_records(struct snapshot *snapshot, struct iospan_session *sessio
 		return -ENOMEM;
 
 	while (cursor < until && snapshot->len <= bytes) {
-		len = iospan_ring_read(ring, &cursor, &missed, snapshot->data + snapshot->len, CHUNK,
-				       false);
+		len = iospan_ring_read(ring, &cursor, &missed, snapshot->data + snapshot->len,
+				       CHUNK, false);
 		snapshot->len += len;
 		cond_resched();
 	}
@@ -89,7 +89,8 @@ static int index_calls(struct snapshot *snapshot, u64 only)
 	size_t i, count = 0;
 
 	for_each_record(record, snapshot)
-		snapshot->room += nla_type(record) == IOSPAN_A_CALL && (!only || id_of(record) == only);
+		snapshot->room += nla_type(record) == IOSPAN_A_CALL &&
+				  (!only || id_of(record) == only);
 	snapshot->entries = iospan_table_alloc(snapshot->room * sizeof(struct entry));
 	if (!snapshot->entries)
 		return -ENOMEM;
@@ -124,7 +125,8 @@ static void join_fates(struct snapshot *snapshot, const struct iospan_session *s
 	struct entry *entry;
 
 	for_each_record(record, snapshot) {
-		entry = nla_type(record) == IOSPAN_A_DURABILITY ? find(snapshot, id_of(record)) : NULL;
+		entry = nla_type(record) == IOSPAN_A_DURABILITY ? find(snapshot, id_of(record)) :
+								  NULL;
 		if (entry)
 			entry->fate = record;
 	}
@@ -161,7 +163,8 @@ int iospan_answer_requests(struct iospan_query *query)
 		return iospan_no_session(query->extack);
 
 	/* No id is 0. */
-	err = copy_records(&snapshot, session) ?: index_calls(&snapshot, id ? nla_get_u64(id) ?: U64_MAX : 0);
+	err = copy_records(&snapshot, session) ?:
+		      index_calls(&snapshot, id ? nla_get_u64(id) ?: U64_MAX : 0);
 	if (!err)
 		join_fates(&snapshot, session);
 	for (i = 0; i < snapshot.count; i++)

@@ -79,7 +79,8 @@ static void put_risk(struct iospan_buffer *out, const struct risk *risk)
 	put_u64(out, IOSPAN_A_MAX_NS, risk->oldest);
 }
 
-static void put_risks(struct iospan_replies *replies, const struct iospan_session *session, u32 keys)
+static void put_risks(struct iospan_replies *replies, const struct iospan_session *session,
+		      u32 keys)
 {
 	struct survey *survey = iospan_table_alloc(sizeof(*survey));
 	struct iospan_buffer *out;

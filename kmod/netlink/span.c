@@ -11,8 +11,9 @@ static int read_args(struct iospan_span *span, struct genl_info *info)
 		name = nla_find_nested(arg, IOSPAN_A_NAME);
 		value = nla_find_nested(arg, IOSPAN_A_VALUE);
 		if (!name || !value || span->nr_args == IOSPAN_SPAN_ARGS_MAX) {
-			NL_SET_ERR_MSG_ATTR(info->extack, arg,
-					    "a span takes up to 4 arguments, each a name and a value");
+			NL_SET_ERR_MSG_ATTR(
+				info->extack, arg,
+				"a span takes up to 4 arguments, each a name and a value");
 			return -EINVAL;
 		}
 		nla_strscpy(span->args[span->nr_args].name, name, IOSPAN_NAME_MAX);
@@ -78,7 +79,8 @@ int iospan_do_span(struct sk_buff *skb, struct genl_info *info)
 	if (err == -ESRCH)
 		GENL_SET_ERR_MSG(info, "no session is running");
 	else if (err == -ENOENT)
-		GENL_SET_ERR_MSG(info, "that span is not one of this thread's, or not where it must be");
+		GENL_SET_ERR_MSG(info,
+				 "that span is not one of this thread's, or not where it must be");
 	else if (err == -E2BIG)
 		GENL_SET_ERR_MSG(info, "spans nest at most 16 deep");
 	else if (err == -EDQUOT)

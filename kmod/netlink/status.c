@@ -34,7 +34,8 @@ static void put_stages_under(struct iospan_replies *replies, enum iospan_stage p
 		out = iospan_reply_begin(replies);
 		put_u64(out, IOSPAN_A_ID, id);
 		put_string(out, IOSPAN_A_NAME, stage->name);
-		put_string(out, IOSPAN_A_PARENT, parent == STAGE_NONE ? NULL : iospan_model[parent].name);
+		put_string(out, IOSPAN_A_PARENT,
+			   parent == STAGE_NONE ? NULL : iospan_model[parent].name);
 		put_string(out, IOSPAN_A_SUMMARY, stage->summary);
 		put_string(out, IOSPAN_A_MEANING, stage->meaning);
 		put_string(out, IOSPAN_A_EVENTS, stage->events);

@@ -33,13 +33,15 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 	case IOSPAN_KEY_CGROUP:
 		if (table == TABLE_DEVICE)
 			return 0;
-		return BIT_ULL(32) | jhash(label_of(row)->who.cgroup, strlen(label_of(row)->who.cgroup), 0);
+		return BIT_ULL(32) |
+		       jhash(label_of(row)->who.cgroup, strlen(label_of(row)->who.cgroup), 0);
 	case IOSPAN_KEY_DEVICE:
 		return row->dev;
 	case IOSPAN_KEY_OP:
 		return row->op + 1;
 	case IOSPAN_KEY_CULPRIT:
-		return (u64)label_of(row)->who.pid << 8 | row->op << 2 | row->exact << 1 | row->self;
+		return (u64)label_of(row)->who.pid << 8 | row->op << 2 | row->exact << 1 |
+		       row->self;
 	case IOSPAN_KEY_FILE:
 	case IOSPAN_KEY_SPAN:
 		return row->key;
@@ -152,7 +154,8 @@ static void put_label(struct iospan_buffer *out, enum iospan_key key, const stru
 		iospan_put_path(out, row->label);
 		return put_u32(out, IOSPAN_A_DEV, new_encode_dev(row->dev));
 	case IOSPAN_KEY_DEVICE:
-		put_text(out, IOSPAN_A_DEVICE, label_of(row)->device, sizeof(label_of(row)->device));
+		put_text(out, IOSPAN_A_DEVICE, label_of(row)->device,
+			 sizeof(label_of(row)->device));
 		return put_u32(out, IOSPAN_A_DEV, new_encode_dev(row->dev));
 	case IOSPAN_KEY_OP:
 		return put_u32(out, IOSPAN_A_OP, row->op);
@@ -218,7 +221,8 @@ static void put_overall(struct iospan_replies *replies, const struct iospan_sess
 			all->fine[i] += READ_ONCE(totals->fine[i]);
 		for (band = 0; band < NR_BANDS; band++)
 			for (i = 0; i < NR_CALL_STAGES; i++)
-				all->band_stages[band][i] += READ_ONCE(totals->band_stages[band][i]);
+				all->band_stages[band][i] +=
+					READ_ONCE(totals->band_stages[band][i]);
 	}
 
 	if (keys & BIT(IOSPAN_KEY_ALL)) {
@@ -234,7 +238,8 @@ static void put_overall(struct iospan_replies *replies, const struct iospan_sess
 		out = iospan_row_begin(replies, IOSPAN_KEY_BAND);
 		put_band(out, band, all->sums.bands[band]);
 		put_u64(out, IOSPAN_A_LATENCY_NS,
-			iospan_put_amounts(out, IOSPAN_A_STAGE, all->band_stages[band], NR_CALL_STAGES));
+			iospan_put_amounts(out, IOSPAN_A_STAGE, all->band_stages[band],
+					   NR_CALL_STAGES));
 		iospan_reply_end(replies);
 	}
 }
