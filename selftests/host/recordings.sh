@@ -92,7 +92,7 @@ case_cut_short() {
 case_refusals() {
 	cp stall.iospan "$T/bad"
 	printf 'XX' | dd of="$T/bad" bs=1 seek=9000 conv=notrunc status=none
-	refused 'corrupt at byte [0-9]+' iospan report "$T/bad"
+	refused 'corrupt at byte [0-9]+: .*fails its checksum' iospan report "$T/bad"
 	cat stall.iospan stall.iospan | refused 'more bytes follow' iospan info -
 	refused 'not an iospan recording' iospan report /bin/sh
 	zstd -c < /bin/sh > "$T/foreign"
