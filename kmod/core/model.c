@@ -143,7 +143,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for a journal commit",
 		"A commit or log force, while it was not writing: gathering handles, or waiting for a CPU.",
 		"sched_switch, by stack; jbd2_start_commit, jbd2_end_commit",
-		"fdatasync on preallocated files, fewer syncs, or a separate filesystem for the busy neighbour",
+		"fdatasync on files zeroed ahead, fewer syncs, or a separate filesystem for the busy neighbour",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_COMMIT_DATA] = {
@@ -159,7 +159,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for the journal to be written to the disk",
 		"A commit was writing its log blocks.",
 		"jbd2_commit_logging; block events of the log",
-		"fdatasync on preallocated files, fast_commit, or the journal on a quieter, faster disk",
+		"fdatasync on files zeroed ahead, fast_commit, or the journal on a quieter, faster disk",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_COMMIT_FLUSH] = {
