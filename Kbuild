@@ -3,8 +3,8 @@
 obj-m := iospan.o
 
 core	:= actor async batch blame clock control counters dirty disk durability engine \
-	   file filter inflight io journal ledger loss memory model name record request \
-	   ring session sleep span stack target task totals trace volume waiter window \
+	   file filter inflight io journal ledger loss memory model name notice record request \
+	   ring session sleep span spare stack target task totals trace volume waiter window \
 	   worker writeback
 hooks	:= async attach block btrfs cache ext4 sched symbol syscall xfs
 netlink	:= control family records reply requests risk span status totals

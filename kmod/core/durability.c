@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From written to durable.  All but the posting functions run in the worker.
+ * From written to durable.  This runs in the worker.
  *
  * A written batch needs two things.  First the metadata that reaches it: proved
  * by the commit that it named when it settled, or by a successful sync that
@@ -12,36 +12,14 @@
 #include <linux/hash.h>
 
 #include "clock.h"
-#include "durability.h"
-#include "loss.h"
-#include "memory.h"
+#include "settled.h"
 #include "task.h"
 #include "totals.h"
 #include "waiter.h"
 
 #define HORIZON_BITS	7
-#define SETTLED_FEW	1024
-#define EVICT_BATCH	256
 
-/* A commit, sync, truncate or unmount. */
-struct notice {
-	struct iospan_event event;
-	struct iospan_volume *volume;	/* NULL for all */
-	struct iospan_file *file;	/* NULL for all */
-	struct iospan_cover cover;
-	struct iospan_commit commit;
-	bool aborted;
-	int error;
-};
-
-static struct iospan_pool notices = {
-	.name = "iospan_notice",
-	.size = sizeof(struct notice),
-	.reserve = 1024,
-};
-
-/* Volumes where something waits. */
-static LIST_HEAD(volumes);
+LIST_HEAD(iospan_waiting_volumes);
 
 /*
  * A write that is still in its call may yet ask which I/O carried its data, so
@@ -73,7 +51,7 @@ static void retire(struct iospan_batch *batch)
 	list_add_tail(&batch->queue, &parked);
 }
 
-static void finish(struct iospan_batch *batch, enum iospan_state state)
+void iospan_settled_finish(struct iospan_batch *batch, enum iospan_state state)
 {
 	unqueue(batch);
 	batch->state = state;
@@ -82,13 +60,13 @@ static void finish(struct iospan_batch *batch, enum iospan_state state)
 	retire(batch);
 }
 
-static void fail(struct iospan_batch *batch, int error)
+void iospan_settled_fail(struct iospan_batch *batch, int error)
 {
 	batch->error = error;
-	finish(batch, IOSPAN_STATE_FAILED);
+	iospan_settled_finish(batch, IOSPAN_STATE_FAILED);
 }
 
-static bool wait_alike(const struct iospan_batch *a, const struct iospan_batch *b)
+bool iospan_settled_wait_alike(const struct iospan_batch *a, const struct iospan_batch *b)
 {
 	return !a->pieces && !b->pieces && a->proved == b->proved && a->need == b->need &&
 	       a->commit.tid == b->commit.tid && a->disk == b->disk && a->inferred == b->inferred &&
@@ -101,7 +79,7 @@ static bool merge(struct iospan_batch *batch)
 	struct iospan_batch *older = hlist_entry_safe(batch->on_file.next, typeof(*older), on_file);
 
 	/* A ranged sync may be about to ask for exactly the batch that it wrote. */
-	if (!older || !wait_alike(batch, older) || older->pooled || batch->pooled ||
+	if (!older || !iospan_settled_wait_alike(batch, older) || older->pooled || batch->pooled ||
 	    batch->trigger == IOSPAN_TRIGGER_SYNC || older->trigger == IOSPAN_TRIGGER_SYNC ||
 	    older->settled + NSEC_PER_SEC < batch->settled ||
 	    (!older->merged && older->line.at[AT_CREATED] >= *horizon_of(older->file)))
@@ -127,7 +105,7 @@ static void await_flush(struct iospan_batch *batch)
 		batch->flush_queued = disk->flush_queued;
 		batch->flush_done = disk->flush_done;
 	}
-	finish(batch, IOSPAN_STATE_DURABLE);
+	iospan_settled_finish(batch, IOSPAN_STATE_DURABLE);
 }
 
 static void need_flush_after(struct iospan_batch *batch, u64 time)
@@ -136,7 +114,7 @@ static void need_flush_after(struct iospan_batch *batch, u64 time)
 	batch->stable = false;
 }
 
-static void commit(struct iospan_batch *batch)
+void iospan_settled_commit(struct iospan_batch *batch)
 {
 	struct iospan_volume *volume = batch->file->volume;
 	const struct iospan_commit *committed = &volume->journal.committed;
@@ -149,7 +127,7 @@ static void commit(struct iospan_batch *batch)
 }
 
 /* A sync from @began to @ended has covered it. */
-static void prove(struct iospan_batch *batch, u64 began, u64 ended)
+void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended)
 {
 	struct iospan_volume *volume = batch->file->volume;
 	enum iospan_barriers barriers = READ_ONCE(volume->barriers);
@@ -170,7 +148,7 @@ static void prove(struct iospan_batch *batch, u64 began, u64 ended)
 	await_flush(batch);
 }
 
-static bool is_committed(const struct iospan_batch *batch)
+bool iospan_settled_is_committed(const struct iospan_batch *batch)
 {
 	const struct iospan_journal *journal = &batch->file->volume->journal;
 
@@ -190,28 +168,29 @@ static void admit(struct iospan_batch *batch)
 	iospan_pieces_adopt(batch);
 
 	if (batch->error)
-		return fail(batch, batch->error);
+		return iospan_settled_fail(batch, batch->error);
 	if (batch->state != IOSPAN_STATE_WRITTEN)
-		return finish(batch, batch->state);
+		return iospan_settled_finish(batch, batch->state);
 	if (!batch->pieces && !batch->data.bytes)
 		return retire(batch);
 	if (batch->synced)
-		return prove(batch, batch->commit.start ?: batch->data.first, batch->returned);
+		return iospan_settled_prove(batch, batch->commit.start ?: batch->data.first,
+					    batch->returned);
 	if (batch->need == NEED_NOTHING)
 		return await_flush(batch);
 	if (volume->aborted)
-		return fail(batch, EIO);
-	if (is_committed(batch))
-		return commit(batch);
+		return iospan_settled_fail(batch, EIO);
+	if (iospan_settled_is_committed(batch))
+		return iospan_settled_commit(batch);
 	if (merge(batch))
 		return;
 	list_add_tail(&batch->queue, &volume->waiting);
 	if (list_empty(&volume->on_worker))
-		list_add_tail(&volume->on_worker, &volumes);
+		list_add_tail(&volume->on_worker, &iospan_waiting_volumes);
 }
 
 /* A copy that is on no list, and has @bytes of the batch's. */
-static struct iospan_batch *split(struct iospan_batch *batch, u64 bytes)
+struct iospan_batch *iospan_settled_split(struct iospan_batch *batch, u64 bytes)
 {
 	struct iospan_batch *part = iospan_batch_keep(batch);
 
@@ -236,7 +215,7 @@ static void claim(struct iospan_batch *late, const struct iospan_batch *carrier,
 	const struct iospan_piece *piece;
 	struct iospan_batch *part;
 
-	part = split(late, min(end - start, late->data.bytes));
+	part = iospan_settled_split(late, min(end - start, late->data.bytes));
 	if (!part)
 		return;
 	part->start = start;
@@ -314,198 +293,6 @@ void iospan_durability_flushed(struct iospan_disk *disk, u64 queued, u64 done)
 			await_flush(batch);
 }
 
-static void post(const struct notice *from, void (*apply)(struct iospan_event *event))
-{
-	struct notice *notice = iospan_pool_get(&notices);
-
-	if (!notice || (from->volume && !refcount_inc_not_zero(&from->volume->refs))) {
-		if (notice)
-			iospan_pool_put(&notices, notice);
-		return iospan_lose(LOSS_PROOFS, 1);
-	}
-	*notice = *from;
-	iospan_file_get(notice->file);
-	iospan_post(&notice->event, apply);
-}
-
-static void notice_free(struct notice *notice)
-{
-	iospan_file_put(notice->file);
-	iospan_volume_put(notice->volume);
-	iospan_pool_put(&notices, notice);
-}
-
-static void apply_commit(struct iospan_event *event)
-{
-	struct notice *notice = container_of(event, struct notice, event);
-	struct iospan_volume *volume = notice->volume;
-	struct iospan_batch *batch, *next;
-
-	if (notice->aborted)
-		volume->aborted = true;
-	else
-		volume->journal.committed = notice->commit;
-	list_for_each_entry_safe(batch, next, &volume->waiting, queue) {
-		if (notice->aborted)
-			fail(batch, EIO);
-		else if (is_committed(batch))
-			commit(batch);
-	}
-	notice_free(notice);
-}
-
-void iospan_durability_committed(struct iospan_volume *volume, const struct iospan_commit *commit,
-				 bool aborted)
-{
-	post(&(struct notice){ .volume = volume, .commit = *commit, .aborted = aborted },
-	     apply_commit);
-}
-
-/* The writes in @batch that @cover selects: all of it, a part split off, or NULL. */
-static struct iospan_batch *covered(struct iospan_batch *batch, const struct iospan_cover *cover)
-{
-	struct iospan_batch *part;
-
-	if (batch->data.last <= cover->before && batch->data.bytes &&
-	    batch->start >= cover->start && batch->end <= cover->end)
-		return batch;
-	if (!batch->pieces || !iospan_batch_overlaps(batch, cover->start, cover->end))
-		return NULL;
-
-	part = split(batch, 0);
-	if (!part)
-		return NULL;
-	iospan_pieces_cover(&batch->pieces, cover, &part->pieces);
-	if (!part->pieces) {
-		iospan_batch_put(part);
-		return NULL;
-	}
-	iospan_pieces_rehome(part);
-	if (!batch->pieces && !batch->data.bytes)
-		finish(batch, IOSPAN_STATE_DISCARDED);
-	return part;
-}
-
-static void sync_batch(struct iospan_batch *batch, const struct notice *notice)
-{
-	batch = batch->proved ? NULL : covered(batch, &notice->cover);
-	if (!batch)
-		return;
-	if (hlist_unhashed(&batch->on_file))
-		hlist_add_head(&batch->on_file, &batch->file->settled);
-	prove(batch, notice->commit.start, notice->commit.end);
-}
-
-/*
- * sync(2) and umount report no errors, and reach no further than the kernel:
- * they prove something only where all has been seen to go well.
- */
-static void sync_volume(struct iospan_volume *volume, const struct notice *notice, bool reported)
-{
-	struct iospan_batch *batch, *next;
-
-	if (READ_ONCE(volume->broken) || (!volume->hooked && !volume->disk))
-		return;
-	list_for_each_entry_safe(batch, next, &volume->waiting, queue)
-		if (reported || !batch->disk ||
-		    READ_ONCE(batch->disk->whole->failed_at) < batch->data.first)
-			sync_batch(batch, notice);
-}
-
-static void apply_sync(struct iospan_event *event)
-{
-	struct notice *notice = container_of(event, struct notice, event);
-	struct iospan_volume *volume, *next_volume;
-	struct iospan_batch *batch;
-	struct hlist_node *next;
-
-	if (notice->file) {
-		hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file)
-			if (!batch->pooled)
-				sync_batch(batch, notice);
-	} else if (notice->volume) {
-		sync_volume(notice->volume, notice, true);
-	} else {
-		list_for_each_entry_safe(volume, next_volume, &volumes, on_worker) {
-			iospan_volume_get(volume);
-			sync_volume(volume, notice, false);
-			iospan_volume_put(volume);
-		}
-	}
-	notice_free(notice);
-}
-
-/* @file is NULL for a whole volume, and @volume too for all. */
-void iospan_durability_synced(struct iospan_volume *volume, struct iospan_file *file,
-			      const struct iospan_cover *cover, u64 now)
-{
-	post(&(struct notice){ .volume = volume, .file = file, .cover = *cover,
-			       .commit = { cover->before, now } }, apply_sync);
-}
-
-static void apply_refusal(struct iospan_event *event)
-{
-	struct notice *notice = container_of(event, struct notice, event);
-	struct iospan_batch *batch, *part;
-	struct hlist_node *next;
-
-	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
-		part = batch->pooled || batch->proved ? NULL : covered(batch, &notice->cover);
-		if (part)
-			fail(part, notice->error);
-	}
-	notice_free(notice);
-}
-
-/* A sync has failed, on a filesystem that has given up and so will never do better. */
-void iospan_durability_refused(struct iospan_file *file, const struct iospan_cover *cover,
-			       int error)
-{
-	post(&(struct notice){ .file = file, .cover = *cover, .error = error }, apply_refusal);
-}
-
-static void apply_truncate(struct iospan_event *event)
-{
-	struct notice *notice = container_of(event, struct notice, event);
-	struct iospan_batch *batch, *part;
-	struct hlist_node *next;
-
-	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
-		part = batch->pooled ? NULL : covered(batch, &notice->cover);
-		if (part)
-			finish(part, IOSPAN_STATE_DISCARDED);
-	}
-	notice_free(notice);
-}
-
-void iospan_durability_truncated(struct iospan_file *file, u64 start, u64 end)
-{
-	post(&(struct notice){ .file = file, .cover = { start, end, U64_MAX } }, apply_truncate);
-}
-
-static void give_up(struct list_head *batches)
-{
-	struct iospan_batch *batch, *next;
-
-	list_for_each_entry_safe(batch, next, batches, queue)
-		finish(batch, IOSPAN_STATE_UNKNOWN);
-}
-
-static void apply_unmount(struct iospan_event *event)
-{
-	struct notice *notice = container_of(event, struct notice, event);
-
-	sync_volume(notice->volume, notice, false);
-	give_up(&notice->volume->waiting);
-	notice_free(notice);
-}
-
-void iospan_durability_unmounted(struct iospan_volume *volume, u64 now)
-{
-	post(&(struct notice){ .volume = volume, .cover = { 0, U64_MAX, now },
-			       .commit = { volume->unmounted, now } }, apply_unmount);
-}
-
 static void lower_horizon(const struct iospan_file *file, u64 start)
 {
 	*horizon_of(file) = min(*horizon_of(file), start);
@@ -518,7 +305,8 @@ void iospan_durability_prepare(void)
 	iospan_tasks_copying(lower_horizon);
 }
 
-static void unpark(bool all)
+/* Returns whether any are left. */
+bool iospan_settled_unpark(bool all)
 {
 	struct iospan_batch *batch, *next;
 
@@ -529,102 +317,6 @@ static void unpark(bool all)
 		hlist_del(&batch->on_file);
 		iospan_batch_put(batch);
 	}
-}
-
-/* The head of the queue that has waited longest. */
-static struct iospan_batch *oldest(void)
-{
-	struct iospan_batch *batch, *found = NULL;
-	struct iospan_volume *volume;
-	struct iospan_disk *disk;
-	unsigned int i;
-
-	list_for_each_entry(volume, &volumes, on_worker) {
-		batch = list_first_entry(&volume->waiting, struct iospan_batch, queue);
-		if (!found || batch->settled < found->settled)
-			found = batch;
-	}
-	for (i = 0; i < DISKS; i++) {
-		disk = iospan_disk_at(i);
-		batch = disk ? list_first_entry_or_null(&disk->unflushed, typeof(*batch), queue) :
-			       NULL;
-		if (batch && (!found || batch->settled < found->settled))
-			found = batch;
-	}
-	return found;
-}
-
-/* Gives up on the oldest of what waits, up to a few hundred from one queue. */
-static bool evict(void)
-{
-	struct iospan_batch *batch = oldest(), *next;
-	struct list_head *queue;
-	int budget = EVICT_BATCH;
-
-	if (!batch)
-		return false;
-	queue = batch->queue.prev;
-	for (; budget-- && !list_entry_is_head(batch, queue, queue); batch = next) {
-		next = list_next_entry(batch, queue);
-		/* The queue goes with its volume, which its last batch may be holding. */
-		budget = list_is_last(&batch->queue, queue) ? 0 : budget;
-		finish(batch, IOSPAN_STATE_UNKNOWN);
-	}
-	return true;
-}
-
-/* Frees files by keeping their written data by volume.  A sync of one no longer proves it. */
-static long pool(struct list_head *queue)
-{
-	struct iospan_batch *batch, *next, *into = NULL;
-	long left = 0;
-
-	list_for_each_entry_safe(batch, next, queue, queue) {
-		if (!into || into->file->volume != batch->file->volume ||
-		    !wait_alike(into, batch)) {
-			into = batch;
-			left++;
-			continue;
-		}
-		into->pooled = true;
-		into->start = 0;
-		into->end = U64_MAX;
-		iospan_batch_absorb(into, batch);
-		list_del(&batch->queue);
-		hlist_del(&batch->on_file);
-		iospan_batch_put(batch);
-	}
-	return left;
-}
-
-/* Returns how many batches still wait. */
-static long pool_all(void)
-{
-	struct iospan_volume *volume;
-	unsigned int i;
-	long left = 0;
-
-	list_for_each_entry(volume, &volumes, on_worker)
-		left += pool(&volume->waiting);
-	for (i = 0; i < DISKS; i++)
-		if (iospan_disk_at(i))
-			left += pool(&iospan_disk_at(i)->unflushed);
-	return left;
-}
-
-/* After the worker's events.  Returns whether it should come back. */
-bool iospan_durability_tidy(void)
-{
-	long waiting = 0;
-
-	unpark(false);
-	if (iospan_budget_tight()) {
-		unpark(true);
-		waiting = pool_all();
-	}
-	/* What is left is worth giving up only if there is much of it. */
-	for (; waiting > SETTLED_FEW && iospan_budget_tight() && evict(); waiting -= EVICT_BATCH)
-		cond_resched();
 	return !list_empty(&parked);
 }
 
@@ -634,17 +326,4 @@ void iospan_durability_disown(struct iospan_file *file, u16 sessions)
 
 	hlist_for_each_entry(batch, &file->settled, on_file)
 		batch->data.sessions &= ~sessions;
-}
-
-/* Nothing will be seen any more. */
-void iospan_durability_purge(void)
-{
-	while (evict())
-		cond_resched();
-	unpark(true);
-}
-
-int iospan_durability_start(void)
-{
-	return iospan_pool_start(&notices);
 }

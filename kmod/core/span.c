@@ -15,40 +15,59 @@
 #include "session.h"
 #include "task.h"
 
-#define QUOTA_BITS	3
+#define SPAN_USERS	16	/* at one time, besides root */
 #define SPANS_PER_USER	1024
 
-/* Users share a few counters, which also bounds the sum.  Root has its own. */
-static atomic_t quotas[(1 << QUOTA_BITS) + 1];
+/* The first is root's.  Any other whose count is 0 is free. */
+static struct {
+	kuid_t uid;
+	atomic_t spans;
+} quotas[SPAN_USERS + 1];
+static DEFINE_SPINLOCK(quotas_lock);	/* for raising a count; task context */
 
 static DEFINE_SPINLOCK(detached_lock);
 static DEFINE_HASHTABLE(detached, 8);	/* by process, since every exit looks */
 
-/* A user namespace's many uids all belong to whoever made it. */
-static unsigned int current_quota(void)
+/* Counts one more span for the current user.  Returns the quota's number, or -1. */
+static int take_quota(void)
 {
 	const struct user_namespace *ns = current_user_ns();
 	kuid_t uid = current_euid();
+	int i, found = -1;
 
+	/* A user namespace's many uids all belong to whoever made it. */
 	for (; ns->parent; ns = ns->parent)
 		uid = ns->owner;
-	return uid_eq(uid, GLOBAL_ROOT_UID) ? 0 : 1 + __kuid_val(uid) % (1 << QUOTA_BITS);
+
+	spin_lock(&quotas_lock);
+	for (i = 0; i < ARRAY_SIZE(quotas) && !uid_eq(quotas[i].uid, uid); i++)
+		if (i && found < 0 && !atomic_read(&quotas[i].spans))
+			found = i;
+	if (i < ARRAY_SIZE(quotas))
+		found = i;
+	if (found >= 0 && atomic_add_unless(&quotas[found].spans, 1, SPANS_PER_USER))
+		quotas[found].uid = uid;
+	else
+		found = -1;
+	spin_unlock(&quotas_lock);
+	return found;
 }
 
 struct iospan_span *iospan_span_alloc(void)
 {
-	unsigned int quota = current_quota();
 	struct iospan_span *span;
+	int quota;
 
 	if (!READ_ONCE(iospan_live))
 		return ERR_PTR(-ESRCH);
-	if (!atomic_add_unless(&quotas[quota], 1, SPANS_PER_USER)) {
+	quota = take_quota();
+	if (quota < 0) {
 		iospan_lose(LOSS_SPANS, 1);
 		return ERR_PTR(-EDQUOT);
 	}
 	span = kzalloc(sizeof(*span), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!span) {
-		atomic_dec(&quotas[quota]);
+		atomic_dec(&quotas[quota].spans);
 		iospan_lose(LOSS_SPANS, 1);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -60,7 +79,7 @@ struct iospan_span *iospan_span_alloc(void)
 void iospan_span_free(struct iospan_span *span)
 {
 	iospan_memory_note(-kmalloc_size_roundup(sizeof(*span)));
-	atomic_dec(&quotas[span->quota]);
+	atomic_dec(&quotas[span->quota].spans);
 	kfree(span);
 }
 

@@ -84,6 +84,6 @@ int iospan_do_span(struct sk_buff *skb, struct genl_info *info)
 	else if (err == -E2BIG)
 		GENL_SET_ERR_MSG(info, "spans nest at most 16 deep");
 	else if (err == -EDQUOT)
-		GENL_SET_ERR_MSG(info, "this user has 1024 spans open, which is the most");
+		GENL_SET_ERR_MSG(info, "this user has 1024 spans open, or 16 others have some");
 	return err;
 }
