@@ -65,6 +65,13 @@ static __always_inline void direct_begins(struct ftrace_regs *fregs)
 
 static DEFINE_HOT(direct_begins)
 
+/* The method, since the compiler may leave no call to blkdev_direct_IO() beneath it. */
+static void raw_write_begins(struct ftrace_regs *fregs)
+{
+	if (ARG(struct kiocb *, 0)->ki_flags & IOCB_DIRECT)
+		direct_begins(fregs);
+}
+
 static void copy_range_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
@@ -267,8 +274,8 @@ static struct iospan_hook hooks[] = {
 	HOT_FUNCTION(iomap_file_buffered_write, copy_begins, ANY_SESSION, "cache.cpu on xfs"),
 	HOT_FUNCTION(__iomap_dio_rw, direct_begins, ANY_SESSION, "links of direct writes"),
 #endif
-	HOT_FUNCTION(blkdev_direct_IO, direct_begins, ANY_SESSION,
-		     "links of direct writes to block devices"),
+	FUNCTION(blkdev_write_iter, raw_write_begins, ANY_SESSION,
+		 "links of direct writes to block devices"),
 	FUNCTION(vfs_copy_file_range, copy_range_begins, ANY_SESSION, "offsets of reflinks"),
 	FUNCTION(vfs_fsync_range, fsync_range_begins, ANY_SESSION, NULL),
 	FUNCTION(sync_file_range, range_sync_begins, FOR_CPU, "fs.cpu in sync_file_range"),
