@@ -79,12 +79,12 @@ static void unload(void)
 {
 	int delay = open("/sys/module/iospan/parameters/hook_delay_us", O_WRONLY);
 
-	if (delay >= 0 && (write(delay, "2000", 4) != 4 || close(delay)))
+	if (delay >= 0 && (write(delay, "1000", 4) != 4 || close(delay)))
 		err(1, "hook_delay_us");
 	/* Closing a netlink socket may let go of the module only later. */
 	for (int polls = 0; syscall(SYS_delete_module, "iospan", O_NONBLOCK); polls++, usleep(POLL_US))
 		if (errno != EWOULDBLOCK || polls == POLLS)
-			err(1, "cannot unload the module");
+			err(1, "rmmod");
 }
 
 static void cycle(const char *module, long number)
@@ -110,20 +110,22 @@ static void cycle(const char *module, long number)
 	fsync(file);
 	posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
 	if (pread(file, found, BLOCK, 0) != BLOCK || memcmp(found, block, BLOCK))
-		errx(1, "cycle %ld: the file does not hold what was written", number);
+		errx(1, "the file does not hold block %ld", number);
 	close(file);
 }
 
 int main(int argc, char **argv)
 {
 	int log = open("/dev/kmsg", O_WRONLY);
+	char line[64];
 
 	if (argc != 4)
 		errx(2, "usage: cycle MODULE DM_NAME COUNT");
 	disk = argv[2];
 	for (long number = 0; number < atol(argv[3]); number++) {
 		cycle(argv[1], number);
-		dprintf(log, "stress: cycle %ld is over\n", number);
+		if (write(log, line, sprintf(line, "stress: cycle %ld is over\n", number)) < 0)
+			err(1, "/dev/kmsg");
 	}
 	return 0;
 }

@@ -10,7 +10,7 @@ case_cycles() {
 	neighbour "$LIB/thrash" "$T/busy" "${SEED:-1}" 1000000000
 	# A quarter of a CPU keeps the hooks busy, and leaves the cycles time to run.
 	put "$CGROUPS/cgroup.subtree_control" +cpu
-	put "$CGROUPS/noisy/cpu.max" '25000 100000'
+	put "$CGROUPS/noisy/cpu.max" '5000 20000'
 	defer eval 'dmsetup resume held; fsfreeze -u /mnt 2> /dev/null || :'
 	(cd /mnt && "$LIB/cycle" "$IOSPAN_KO" held "$1")
 }
