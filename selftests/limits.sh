@@ -23,13 +23,13 @@ watching() {
 	sleeper=$!
 	exec {held}>&-
 	defer eval "fsfreeze -u $T/frozen 2> /dev/null || :"
-	await '[[ $(iospan inflight --session slow --json) = *vfs.freeze* ]]'
+	await "[[ \$(iospan inflight --session slow --json) = *vfs.freeze* ]]"
 	session --comm corner "$@"
 }
 
 outlasted() {
 	fsfreeze -u $T/frozen
-	wait $sleeper
+	wait "$sleeper"
 	accounts --session slow
 	check "$OUT" "the slow call was followed to its end" '.[0].requests | is(1)' \
 		"and named" 'share("vfs.freeze") | at_least(90)'
@@ -55,7 +55,7 @@ case_memory() {
 	sync -f /mnt
 	accounts
 	balanced 7500 paths
-	check "$OUT" "every byte has a fate" '.[0] | .bytes as $all | total(.durability.bytes[]) | is($all)'
+	all_have_a_fate
 	check <(echo "$status") "the budget holds" '.[0].memory_bytes | at_most(40 * 1048576)'
 	outlasted
 	recovers

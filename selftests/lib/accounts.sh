@@ -22,6 +22,10 @@ balanced() {
 		"requests add up" ".[0] | .requests + (.losses.requests // 0) | is($1)"
 }
 
+all_have_a_fate() {
+	check "$OUT" "every byte has a fate" '.[0] | total(.durability.bytes[]?) - .bytes | is(0)'
+}
+
 # recovers: with the load gone, writes to new files are all seen and become durable.
 recovers() {
 	iospan start --session after --comm corner --slower 0 > /dev/null
