@@ -9,6 +9,8 @@
 #include <linux/capability.h>
 #include <linux/genetlink.h>
 
+/* The harness makes fixtures global functions with no prototype. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #include "kselftest_harness.h"
 
 #define NOBODY	65534

@@ -14,6 +14,8 @@
 #include <sys/time.h>
 #include <sys/uio.h>
 
+/* The harness makes fixtures global functions with no prototype. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #include "kselftest_harness.h"
 
 #define PAGE		4096

@@ -22,7 +22,7 @@ static size_t invent_records(size_t lengths, size_t words_max)
 
 		if (at + words > words_max)
 			return 4 * at;
-		*(struct nlattr *)&original[at] = (struct nlattr){ length, chance(3) };
+		memcpy(&original[at], &(struct nlattr){ length, chance(3) }, NLA_HDRLEN);
 		for (size_t i = 1; i < words; i++)
 			original[at + i] = i % 3 == 0 ? i : i % 3 == 1 ? at : chance(0) >> chance(64);
 		if (words > 5 && chance(3000)) {
