@@ -20,6 +20,8 @@ aim_at_module() {
 	put $FAIL/require-start "$text"
 	put $FAIL/require-end "$(printf %#x $((text + $(< /sys/module/iospan/coresize))))"
 	put $FAIL/verbose 0
+	# Or the page allocator would use up the count of fail-nth.
+	put $FAIL/../fail_page_alloc/min-order 20
 	put $FAIL/ignore-gfp-wait N
 	defer put $FAIL/probability 0
 }
