@@ -185,7 +185,7 @@ static void show_leg(const struct iospan_io *leg)
 	WRITE_ONCE(line->service, leg->line.service);
 }
 
-static void count(const struct iospan_io *io, u64 now)
+static __always_inline void count(const struct iospan_io *io, u64 now)
 {
 	struct iospan_disk *whole = io->disk->whole;
 	actor_t owner = io->owner;
@@ -220,7 +220,7 @@ static void apply_flush(struct iospan_event *event)
 }
 
 /* The I/O has left the table, whose reference this drops.  @now is 0 if its end was missed. */
-static void retire(struct iospan_io *io, u64 now)
+static __always_inline void retire(struct iospan_io *io, u64 now)
 {
 	struct iospan_timeline *line = &io->line;
 	struct iospan_io *top = io->top, *leg;
@@ -228,10 +228,15 @@ static void retire(struct iospan_io *io, u64 now)
 
 	unlist(io);
 	if (likely(now)) {
-		for (moment = AT_COMPLETED; moment > AT_CREATED && !line->at[moment]; moment--)
-			WRITE_ONCE(line->at[moment], now);
-		for (; unlikely(!line->at[AT_ISSUED]) && moment > AT_CREATED; moment--)
-			WRITE_ONCE(line->at[moment], line->at[moment] ?: line->at[moment + 1]);
+#pragma GCC unroll 8
+		for (moment = AT_COMPLETED; moment >= AT_MOVED; moment--)
+			if (!line->at[moment])
+				WRITE_ONCE(line->at[moment], now);
+		/* It failed on its way down. */
+		if (unlikely(!line->at[AT_ISSUED]))
+			for (moment = AT_ISSUED; moment > AT_CREATED; moment--)
+				WRITE_ONCE(line->at[moment],
+					   line->at[moment] ?: line->at[moment + 1]);
 		WRITE_ONCE(line->at[AT_DONE], now);
 		show_leg(io);
 		count(io, now);
@@ -261,6 +266,12 @@ static void retire(struct iospan_io *io, u64 now)
 		iospan_post(&iospan_io_get(io)->event, apply_flush);
 out:
 	iospan_io_put(top);
+}
+
+/* For one whose end was missed. */
+static noinline void abandon(struct iospan_io *io)
+{
+	retire(io, 0);
 }
 
 /*
@@ -300,7 +311,7 @@ struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 no
 	spin_unlock(&bucket->lock);
 	if (unlikely(stale)) {
 		iospan_lose(LOSS_IOS, 1);
-		retire(stale, 0);
+		abandon(stale);
 	}
 	local_irq_restore(flags);
 	return io;
@@ -494,7 +505,7 @@ void iospan_ios_purge(void)
 			io = hlist_entry(bucket->ios.first, struct iospan_io, node);
 			local_irq_disable();
 			unhash(io);
-			retire(io, 0);
+			abandon(io);
 			local_irq_enable();
 		}
 	}

@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/percpu.h>
 #include <linux/sizes.h>
+#include <linux/vmalloc.h>
 
 #include "memory.h"
 
@@ -42,7 +43,11 @@ static void *allocate(size_t size, gfp_t gfp)
 	/* vmalloc() would take all that there is before it gave up. */
 	if (size > SZ_4M && size >> PAGE_SHIFT > si_mem_available() / 2)
 		return NULL;
-	table = kvzalloc(size, gfp | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	/* kmalloc() would round it up to a power of two. */
+	if (size > SZ_32K && !is_power_of_2(size))
+		table = __vmalloc(size, gfp | __GFP_NOWARN | __GFP_ZERO);
+	else
+		table = kvzalloc(size, gfp | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (table)
 		iospan_memory_note(size);
 	return table;

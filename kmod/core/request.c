@@ -87,12 +87,17 @@ void iospan_request_unnest(struct iospan_request *req, enum iospan_stage stage)
 		iospan_mark(req, req->outer_stage);
 }
 
-/* @io is NULL for one that could not be followed. */
-void iospan_request_add_io(struct iospan_request *req, struct iospan_io *io)
+static __always_inline void append_io(struct iospan_request *req, struct iospan_io *io)
+{
+	req->ios[req->nr_ios] = io;
+	smp_store_release(&req->nr_ios, req->nr_ios + 1);	/* for sleep.c and inflight */
+	iospan_io_get(io);
+}
+
+static noinline void add_unusual_io(struct iospan_request *req, struct iospan_io *io)
 {
 	struct iospan_io *dropped = NULL;
 
-	req->state |= RQ_RICH;
 	if (!io || req->nr_ios == REQUEST_IOS)
 		req->ios_omitted++;
 	if (!io)
@@ -100,8 +105,7 @@ void iospan_request_add_io(struct iospan_request *req, struct iospan_io *io)
 
 	if (req->nr_ios == REQUEST_IOS)
 		dropped = req->ios[--req->nr_ios];
-	req->ios[req->nr_ios] = iospan_io_get(io);
-	smp_store_release(&req->nr_ios, req->nr_ios + 1);	/* for sleep.c and inflight */
+	append_io(req, io);
 	iospan_io_put(dropped);
 
 	/* The request may sleep on one that it no longer holds. */
@@ -109,6 +113,16 @@ void iospan_request_add_io(struct iospan_request *req, struct iospan_io *io)
 		io->file = req->target.file;
 	if (req->state & RQ_TRACED)
 		iospan_trace_link(req->id, io);
+}
+
+/* @io is NULL for one that could not be followed. */
+void iospan_request_add_io(struct iospan_request *req, struct iospan_io *io)
+{
+	req->state |= RQ_RICH;
+	if (likely(io && req->nr_ios < REQUEST_IOS - 1 && !(req->state & RQ_TRACED)))
+		append_io(req, io);
+	else
+		add_unusual_io(req, io);
 }
 
 static noinline void close_unusual(struct iospan_request *req)
@@ -157,7 +171,7 @@ static noinline void report_sync(struct iospan_request *req)
 		iospan_writeback_synced(file, start, end, req->start, req->result, req->cursor);
 }
 
-static __always_inline struct iospan_data data_of(const struct iospan_request *req)
+static __always_inline struct iospan_data data_of(const struct iospan_request *req, u32 how)
 {
 	return (struct iospan_data){
 		.bytes = req->result,
@@ -166,7 +180,7 @@ static __always_inline struct iospan_data data_of(const struct iospan_request *r
 		.actor = req->target.actor,
 		.sessions = req->sessions,
 		/* With no hook on its way, as with a reflink, nothing is known of its blocks. */
-		.flags = (req->state & RQ_MOVES) || !(req->state & RQ_WRITING) ? DATA_MOVES : 0,
+		.flags = (req->state & RQ_MOVES) || !how ? DATA_MOVES : 0,
 	};
 }
 
@@ -176,7 +190,7 @@ static noinline void report_write(struct iospan_request *req, struct iospan_wait
 	struct iospan_file *file = req->target.file;
 	struct iospan_write write = {
 		.offset = req->offset,
-		.data = data_of(req),
+		.data = data_of(req, req->state & RQ_WRITING),
 		.changes = req->changes,
 		.watched = (req->state & RQ_WRITING) == RQ_COPIED,
 		.durable = req->state & RQ_DSYNC,
@@ -360,7 +374,7 @@ static noinline void retain_cached(struct iospan_request *req, unsigned long ses
 	if (!is_power_of_2(sessions) || !has_data(req))
 		return retain(req, sessions);
 	waiter = iospan_session_keep(__ffs(sessions), req, true);
-	data = data_of(req);
+	data = data_of(req, RQ_COPIED);
 	local_irq_disable();
 	marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes,
 					   waiter);
@@ -374,7 +388,6 @@ static noinline void retain_cached(struct iospan_request *req, unsigned long ses
 /* The steps of finish() that a write needs if all it did was copy into the cache. */
 static noinline void return_cached(struct iospan_request *req, long result)
 {
-	struct iospan_data data;
 	unsigned long retaining;
 	bool marked = false;
 
@@ -383,7 +396,8 @@ static noinline void return_cached(struct iospan_request *req, long result)
 	local_irq_disable();
 	retaining = iospan_tally(req, result, true);
 	if (likely(!retaining)) {
-		data = data_of(req);
+		struct iospan_data data = data_of(req, RQ_COPIED);
+
 		marked = iospan_window_write_again(req->target.file, req->offset, &data,
 						   req->changes, NULL);
 	}
@@ -404,12 +418,12 @@ void iospan_call_return(long result)
 	/* Where that probe can be preempted, the scheduler may just have unbound it. */
 	if (KERNEL_FROM(6, 13) && unlikely(!req))
 		return;
-	if (likely((req->state & ~RQ_MOVES) == (RQ_PLACED | RQ_SIZED | RQ_COPIED) && result > 0 &&
-		   req->nr_segments < REQUEST_SEGMENTS && !task_memory_debt(current) &&
-		   !task_io_debt(current)))
-		return_cached(req, result);
-	else
-		return_otherwise(req, result);
+	if ((req->state & ~RQ_MOVES) != (RQ_PLACED | RQ_SIZED | RQ_COPIED))
+		return return_otherwise(req, result);
+	if (unlikely(result <= 0 || req->nr_segments >= REQUEST_SEGMENTS ||
+		     task_memory_debt(current) || task_io_debt(current)))
+		return return_otherwise(req, result);
+	return_cached(req, result);
 }
 
 /* The task has served what it owed on its way back to userspace. */

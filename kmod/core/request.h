@@ -153,12 +153,17 @@ static __always_inline void iospan_charge(struct iospan_request *req, unsigned i
 }
 
 /* CPU time from now on is @stage's. */
-static __always_inline void iospan_mark(struct iospan_request *req, enum iospan_stage stage)
+static __always_inline void iospan_turn(struct iospan_request *req, enum iospan_stage stage)
 {
-	if (req->stage == stage)
-		return;
 	iospan_charge(req, req->stage, iospan_now());
 	req->stage = stage;
+}
+
+/* The same, where it may well be that already. */
+static __always_inline void iospan_mark(struct iospan_request *req, enum iospan_stage stage)
+{
+	if (req->stage != stage)
+		iospan_turn(req, stage);
 }
 
 static inline u64 iospan_request_latest(const struct iospan_request *req)

@@ -21,10 +21,10 @@ static __always_inline struct iospan_row *tally_row(struct iospan_totals *totals
 	return row;
 }
 
-static __always_inline void tally_call(struct iospan_row *row, const struct iospan_request *req,
-				       u64 latency, unsigned int band, s64 result)
+static __always_inline void tally_call(struct iospan_row *row, u64 now, u64 latency,
+				       unsigned int band, s64 result)
 {
-	row->used = req->cursor;
+	row->used = now;
 	row->sums.bands[band]++;
 	if (unlikely(latency > row->sums.max))
 		row->sums.max = latency;
@@ -42,15 +42,16 @@ static __always_inline void tally(struct iospan_totals *totals, struct iospan_re
 	struct iospan_row *who, *file;
 	const u64 *segment, *end;
 	unsigned int bucket;
-	u64 *band_stages;
+	u64 *band_stages, now;
 
 	who = tally_row(totals, TABLE_WHO, target->row_key + (op << 60), &target->row_places[!!op],
 			req);
 	file = tally_row(totals, TABLE_FILE, target->file_key, &target->file_place, req);
 	bucket = iospan_bucket_of(latency);
+	now = req->cursor;
 	totals->fine[bucket]++;
-	tally_call(who, req, latency, bucket >> FINE_SHIFT, result);
-	tally_call(file, req, latency, bucket >> FINE_SHIFT, result);
+	tally_call(who, now, latency, bucket >> FINE_SHIFT, result);
+	tally_call(file, now, latency, bucket >> FINE_SHIFT, result);
 
 	band_stages = totals->band_stages[bucket >> FINE_SHIFT];
 	for (segment = req->segments, end = segment + req->nr_segments; segment != end; segment++) {

@@ -174,7 +174,8 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 
 	if (req->state & RQ_SPANNED) {
 		row = iospan_totals_admit(totals, TABLE_SPAN, req->tag.name_key | 1, req);
-		tally_call(row, req, latency, iospan_bucket_of(latency) >> FINE_SHIFT, req->result);
+		tally_call(row, req->cursor, latency, iospan_bucket_of(latency) >> FINE_SHIFT,
+			   req->result);
 		for (i = 0; i < req->nr_segments; i++)
 			row->sums.stages[segment_stage(req->segments[i])] +=
 				segment_ns(req->segments[i]);
@@ -184,7 +185,7 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 	row = iospan_totals_admit(totals, TABLE_CULPRIT,
 				  ((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 |
 				   blame->self) * GOLDEN_RATIO_64 | 1, req);
-	tally_call(row, req, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
+	tally_call(row, req->cursor, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
 	for (i = 0; i < BLAMES; i++)
 		if (blame[i].actor == blame->actor)
 			row->sums.stages[blame[i].stage] += blame[i].ns;

@@ -21,7 +21,8 @@ static __always_inline unsigned int iospan_bucket_of(u64 ns)
 {
 	unsigned int shift;
 
-	ns = min(ns, BIT_ULL(LATENCY_BITS) - 1);
+	if (unlikely(ns >> LATENCY_BITS))
+		return NR_FINE - 1;
 	shift = __fls(ns | BIT(FINE_SHIFT)) - FINE_SHIFT;
 	return (shift << FINE_SHIFT) + (ns >> shift);
 }

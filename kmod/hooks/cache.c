@@ -28,7 +28,7 @@ static __always_inline void iospan_write_method(struct ftrace_regs *fregs)
 
 	if (unlikely(!req))
 		return;
-	iospan_mark(req, STAGE_FS_CPU);
+	iospan_turn(req, STAGE_FS_CPU);
 	if (unlikely(!(req->state & RQ_SIZED))) {
 		req->bytes = iov_iter_count(ARG(struct iov_iter *, 1));
 		req->state |= RQ_SIZED;
@@ -44,7 +44,7 @@ static __always_inline void copy_begins(struct ftrace_regs *fregs)
 
 	if (unlikely(!req || req->op != IOSPAN_OP_WRITE))
 		return;
-	iospan_mark(req, STAGE_CACHE_CPU);
+	iospan_turn(req, STAGE_CACHE_CPU);
 	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(ARG(struct iov_iter *, 1)),
 			     RQ_COPIED);
 }
