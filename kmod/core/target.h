@@ -34,7 +34,7 @@ static __always_inline u64 iospan_task_key(void)
 
 	return ((u64)(iospan_era() + iospan_coarse_time(0)) << 37) +
 	       rol64((unsigned long)rcu_access_pointer(task->cgroups), 43) +
-	       comm[0] * GOLDEN_RATIO_64 + comm[1];
+	       comm[0] * GOLDEN_RATIO_64 + comm[1] * 2;
 }
 
 static __always_inline u64 iospan_path_key(const struct file *filp)
@@ -54,7 +54,8 @@ static __always_inline u64 iospan_file_key(const struct file *filp)
 static __always_inline bool iospan_target_is(const struct iospan_target *target,
 					     const struct file *filp)
 {
-	return iospan_task_key() + iospan_file_key(filp) == target->key &&
+	/* Odd, so that nothing matches a stale target, which may have no file. */
+	return ((iospan_task_key() + iospan_file_key(filp)) | 1) == target->key &&
 	       READ_ONCE(target->file->mapping);
 }
 

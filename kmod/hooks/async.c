@@ -93,6 +93,18 @@ static void request_overflows(struct ftrace_regs *fregs)
 	iospan_async_complete(kreq, kreq->cqe.res);
 }
 
+/* Where that is inlined, this is the next to see such requests.  (ctx, the first of a list) */
+static void __maybe_unused requests_freed(struct ftrace_regs *fregs)
+{
+	const struct io_wq_work_node *node;
+	const struct io_kiocb *kreq;
+
+	for (node = ARG(struct io_wq_work_node *, 1); node; node = node->next) {
+		kreq = container_of(node, struct io_kiocb, comp_list);
+		iospan_async_complete(kreq, kreq->cqe.res);
+	}
+}
+
 /* The same in later kernels: (ctx, cqe, ...).  One that is no request's will match no key. */
 static void entry_overflows(struct ftrace_regs *fregs)
 {
@@ -193,6 +205,10 @@ static void aio_completes(struct ftrace_regs *fregs)
 static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
+#if IO_URING_OVERFLOW_INLINED
+	FUNCTION(io_req_complete_post, request_overflows, ANY_SESSION, "io_uring's overflows"),
+	FUNCTION(io_free_batch_list, requests_freed, ANY_SESSION, "io_uring's overflows"),
+#endif
 	FUNCTION_IF_THERE(io_req_cqe_overflow, request_overflows, ANY_SESSION),
 	FUNCTION_IF_THERE(io_cqe_overflow, entry_overflows, ANY_SESSION),
 	FUNCTION_IF_THERE(io_cqe_overflow_locked, entry_overflows, ANY_SESSION),
