@@ -45,16 +45,17 @@ case_full() {
 	recovers
 }
 
-# Each file's path takes 4 KiB of the budget for as long as the file is dirty.
+# Each thread's last path takes 4 KiB of the budget for as long as the thread lives.
 case_memory() {
 	local status
 
 	watching
+	ulimit -n 8192
 	corner long_paths 7500
 	status=$(iospan status --json)
 	sync -f /mnt
 	accounts
-	balanced 7500 paths
+	balanced 7500 requests
 	all_have_a_fate
 	check <(echo "$status") "the budget holds" '.[0].memory_bytes | at_most(40 * 1048576)'
 	outlasted

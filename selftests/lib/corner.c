@@ -63,6 +63,41 @@ static void files(long count)
 	}
 }
 
+/* To the shared file, or with a number to a file of its own. */
+static void *put_and_stay(void *number)
+{
+	char name[32];
+
+	sprintf(name, "%ld", (long)number);
+	if (number)
+		put_to(name);
+	else
+		put(shared);
+	pthread_barrier_wait(&all_written);
+	return NULL;
+}
+
+static void crowd(long count, int own_files)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_barrier_init(&all_written, NULL, count + 1);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 32768);
+	pthread_attr_setguardsize(&small, 0);
+	for (; count; count--)
+		if (pthread_create(&thread, &small, put_and_stay, own_files ? (void *)count : NULL))
+			errx(1, "cannot start a thread");
+	pthread_barrier_wait(&all_written);
+}
+
+static void threads(long count)
+{
+	shared = create("file");
+	crowd(count, 0);
+}
+
 static void long_paths(long count)
 {
 	char name[251] = "";
@@ -71,30 +106,7 @@ static void long_paths(long count)
 	for (int depth = 0; depth < 15; depth++)
 		if (mkdir(name, 0777) || chdir(name))
 			err(1, "mkdir");
-	files(count);
-}
-
-static void *put_and_stay(void *unused)
-{
-	put(shared);
-	pthread_barrier_wait(&all_written);
-	return NULL;
-}
-
-static void threads(long count)
-{
-	pthread_attr_t small;
-	pthread_t thread;
-
-	shared = create("file");
-	pthread_barrier_init(&all_written, NULL, count + 1);
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, 32768);
-	pthread_attr_setguardsize(&small, 0);
-	while (count--)
-		if (pthread_create(&thread, &small, put_and_stay, NULL))
-			errx(1, "cannot start a thread");
-	pthread_barrier_wait(&all_written);
+	crowd(count, 1);
 }
 
 /* They go with the namespace. */
