@@ -134,18 +134,18 @@ case_killed_recorder() {
 case_full_disk() {
 	attach "$T/small" -t tmpfs -o size=128k tmpfs
 	refused 'No space left' iospan record -o "$T/small/r" -- \
-		dd if=/dev/zero of="$T/f" bs=1 count=40000 status=none
-	same 'the command ran on' "$(stat -c %s "$T/f")" 40000
+		dd if=/dev/zero of="$T/f" bs=1 count=160000 status=none
+	same 'the command ran on' "$(stat -c %s "$T/f")" 160000
 	iospan report --json "$T/small/r" > "$OUT"
 	check "$OUT" 'whole blocks' 'summary | .cut_short and .requests > 1000'
 }
 
 case_max_size() {
-	iospan record -o "$R" --max-size 128K -- dd if=/dev/zero of="$T/f" bs=1 count=40000 status=none
+	iospan record -o "$R" --max-size 128K -- dd if=/dev/zero of="$T/f" bs=1 count=200000 status=none
 	(($(stat -c %s "$R") <= 131072))
 	iospan report --json "$R" > "$OUT"
 	check "$OUT" 'it is whole' 'summary | .cut_short | not' \
-		'and adds up' 'summary | .requests == .retained + .lost and .retained > 1000 and .retained < 40000'
+		'and adds up' 'summary | .requests == .retained + .lost and .retained > 1000 and .retained < 200000'
 }
 
 case_dump() {
