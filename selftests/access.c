@@ -345,6 +345,9 @@ TEST_F(access, no_kernel_address)
 			uint64_t value;
 
 			memcpy(&value, replies + at, sizeof(value));
+			/* The header of a 64-bit attribute, and the low half of a time or a count. */
+			if ((uint16_t)value == NLA_HDRLEN + 8 && (uint16_t)(value >> 16) < __IOSPAN_A_MAX)
+				continue;
 			EXPECT_FALSE(is_address(value) && !is_span_id(replies + at))
 				TH_LOG("command %d, at %zu: %#llx", op->command, at, (long long)value);
 		}
