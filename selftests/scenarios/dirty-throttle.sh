@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A bulk writer keeps the machine at its dirty limit, so a small buffered writer that never syncs is
-# put to sleep as well (as in etcd issue 17615). Alone, the victim would stay far below the limit.
+# put to sleep as well. Alone, the victim would stay far below the limit.
 stage=cache.throttle
 culprit=noisy
 
