@@ -329,7 +329,7 @@ static bool is_span_id(const char *value)
 
 TEST_F(access, no_kernel_address)
 {
-	ASSERT_EQ(0, system("modprobe -a crc32c_generic ext4 && mkfs.ext4 -qF /dev/vda 16M >/dev/null"));
+	ASSERT_EQ(0, system("modprobe -qa crc32c_generic ext4; mkfs.ext4 -qF /dev/vda 16M >/dev/null"));
 	ASSERT_EQ(0, system("mount /dev/vda /mnt && spans /mnt/log && umount /mnt"));
 	ASSERT_EQ(0, dial());
 	for_each_operation(op) {

@@ -20,7 +20,7 @@
 
 #define PAGE		4096
 #define SEEN_MAX	64
-#define FORMAT		"modprobe -a crc32c_generic ext4 && mkfs.ext4 -qF -b 4096 -m 0 /dev/vda 16M"
+#define FORMAT		"modprobe -qa crc32c_generic ext4; mkfs.ext4 -qF -b 4096 -m 0 /dev/vda 16M"
 
 static char data[2 * PAGE];
 

@@ -130,7 +130,7 @@ case_module_comes_and_goes() {
 	format /dev/vda
 	[ ! -d "/sys/module/$FS" ] || await "rmmod $FS"
 	! grep -qw "$FS" /proc/filesystems || skip "$FS is built in"
-	need crc32c_generic
+	modprobe -q crc32c_generic || :
 	traced --comm dd -- sh -ec 'for round in 1 2; do
 			modprobe "$0"
 			mount -t "$0" /dev/vda /mnt

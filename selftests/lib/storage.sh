@@ -108,7 +108,9 @@ mount_fs() {
 	local flags=noatime${2:+,$2}
 
 	[ "$FS" != ext4 ] || flags+=,noinit_itable
-	[ "$FS" = tmpfs ] || need crc32c_generic "$FS"
+	# Later kernels have no such module.
+	modprobe -q crc32c_generic || :
+	[ "$FS" = tmpfs ] || need "$FS"
 	attach "${3:-/mnt}" -t "$FS" -o "$flags" "$1"
 }
 

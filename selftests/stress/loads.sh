@@ -71,7 +71,8 @@ round_mounts() {
 	read -ra others <<< "${others[*]/$busy}"
 	FS=${others[$1 % 2]}
 	format "$IOSPAN_NVME"
-	need crc32c_generic "$FS"
+	modprobe -q crc32c_generic || :
+	need "$FS"
 	mount -t "$FS" "$IOSPAN_NVME" "$T/mounts"
 	thrash "$T/mounts"
 	fsfreeze -f "$T/mounts"
