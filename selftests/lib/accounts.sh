@@ -37,5 +37,5 @@ recovers() {
 	accounts --session after
 	check "$OUT" "all are seen again" '.[0].requests | is(100)' \
 		"and followed" '.[0].durability.bytes.durable | is(100)' \
-		"with no data lost" 'total(.[0].losses | del(.requests)[]) | is(0)'
+		"with no loss" 'total(.[0].losses[]) | is(0)'
 }
