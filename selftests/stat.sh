@@ -234,7 +234,7 @@ case_top() {
 }
 
 case_top_outlives_its_session() {
-	iospan start > /dev/null
+	iospan start --comm nobody > /dev/null
 	terminal new-session -d -x 80 -y 24 'iospan top 0.2; echo "status $?"; read x'
 	defer terminal kill-server
 	press '' 'No call returned'
