@@ -86,7 +86,7 @@ static inline bool task_memory_debt(const struct task_struct *task)
 #define IO_URING_SUBMIT_ARGS	struct io_kiocb *kreq, bool force_nonblock
 #endif
 
-#define IO_URING_OVERFLOW_INLINED	(!KERNEL_FROM(6, 3))
+#define IO_URING_POST_FREES	(!KERNEL_FROM(6, 10))
 
 #if KERNEL_FROM(6, 13)
 #define IO_URING_COMPLETE_ARGS	struct io_ring_ctx *ctx, void *req, struct io_uring_cqe *cqe

@@ -68,9 +68,14 @@ static struct async *find(struct bucket *bucket, const void *key)
 static void charge_gap(struct iospan_request *req, u64 io_ended, u64 until,
 		       const struct iospan_witness *witness)
 {
-	struct iospan_timeline other = {};
+	struct iospan_timeline other;
+
+	if (!req->nr_ios && !req->ios_omitted && !(req->state & RQ_DIRECT) &&
+	    elapsed(req->cursor, until) < BLAME_LEAST_NS)
+		return iospan_charge(req, STAGE_WORKER, until);
 
 	req->state |= RQ_RICH;
+	other.at[AT_DONE] = 0;
 	if (req->ios_omitted)
 		iospan_io_recent(req->target.file, &other);
 	if (iospan_divide_io(req, &other, until, witness) ||
@@ -310,10 +315,25 @@ void iospan_async_complete(const void *key, long result)
 	release(async);
 }
 
-/* io_submit() has failed, and so will never complete the request that it was working on. */
-void iospan_async_refused(struct iospan_request *req, long error)
+/*
+ * io_submit() returns, and the task is bound to the last request that it worked
+ * on.  One that it has refused will never complete.  If it took others first it
+ * returns their number, so the sign is a write that never reached the filesystem.
+ */
+void iospan_async_submitted(struct iospan_task *task, long result)
 {
-	iospan_async_complete(container_of(req, struct async, req)->key, error);
+	const struct iospan_request *req = task->request;
+	const void *key = container_of(req, struct async, req)->key;
+	const struct iospan_volume *volume = req->target.volume;
+
+	if (result < 0)
+		iospan_async_complete(key, result);
+	else if (req->op == IOSPAN_OP_WRITE && !(req->state & RQ_WRITING) && volume &&
+		 (volume->hooked || volume->raw || volume->in_memory))
+		iospan_async_forget(key, true);
+	/* Another CPU may have completed it first. */
+	if (task->request)
+		iospan_async_unbind(task, iospan_now(), false);
 }
 
 /* Shows @visit each request under the lock of its target, and whether a thread has it. */

@@ -11,7 +11,7 @@ void iospan_async_unbind(struct iospan_task *task, u64 now, bool in_scheduler);
 void iospan_async_forget(const void *key, bool lost);
 void iospan_async_io_ended(const void *key);
 void iospan_async_complete(const void *key, long result);
-void iospan_async_refused(struct iospan_request *req, long error);
+void iospan_async_submitted(struct iospan_task *task, long result);
 
 void iospan_async_charge_gap(struct iospan_request *req, u64 until);
 void iospan_async_walk(void (*visit)(const struct iospan_request *req, bool bound, void *arg),

@@ -14,10 +14,10 @@
 #include "durability.h"
 #include "totals.h"
 #include "waiter.h"
-#include "window.h"
 
 #define ADOPT_MAX	16384		/* folios */
-#define WALK_STEP	256		/* windows, with interrupts off */
+#define WALK_STEP	256		/* windows to read, with interrupts off */
+#define MARK_STEP	16		/* and to mark */
 #define OPEN_MAX	BIT_ULL(34)	/* bytes in an open batch, so that its sums fit */
 
 bool iospan_tracking __read_mostly;
@@ -40,18 +40,27 @@ static __always_inline void add_pieces(struct iospan_piece **list,
 		iospan_piece_add(list, write->waiters[i], blocks);
 }
 
-static void mark(struct iospan_file *file, const struct iospan_write *write,
-		 u64 index, u64 blocks, u64 bytes)
+/* [@start, @end) is dirty. */
+static void mark(struct iospan_file *file, const struct iospan_write *write, u64 start, u64 end)
 {
-	struct iospan_window *window = file->hot;
+	u64 index = iospan_window_index(file, start), size = iospan_window_start(file, 1);
+	u64 blocks = U64_MAX << (start >> file->shift) % 64, stop;
+	struct iospan_window *window;
 
-	if (unlikely(!window || window->index != index)) {
-		window = iospan_window_open(file, index);
-		if (unlikely(!window))
-			return lose(write, bytes);
+	for (; start < end; start = stop, blocks = U64_MAX) {
+		stop = round_down(start, size) + size;
+		if (stop > end) {
+			stop = end;
+			blocks &= U64_MAX >> (63 - ((end - 1) >> file->shift) % 64);
+		}
+		window = iospan_window_open(file, index++);
+		if (unlikely(!window)) {
+			lose(write, stop - start);
+			continue;
+		}
+		iospan_window_write(file, window, blocks, &write->data, stop - start);
+		add_pieces(&window->pieces, write, blocks);
 	}
-	iospan_window_write(file, window, blocks, &write->data, bytes);
-	add_pieces(&window->pieces, write, blocks);
 }
 
 static void join(struct iospan_batch *batch, const struct iospan_write *write, u64 bytes)
@@ -105,9 +114,8 @@ static xa_mark_t tag_at(struct iospan_file *file, u64 offset)
 	return XA_PRESENT;
 }
 
-/* [@start, @end) lies in window @index. */
 static noinline void sort_out(struct iospan_file *file, const struct iospan_write *write,
-			      u64 index, u64 start, u64 end)
+			      u64 start, u64 end)
 {
 	struct iospan_batch *batch;
 	xa_mark_t tag;
@@ -133,8 +141,7 @@ static noinline void sort_out(struct iospan_file *file, const struct iospan_writ
 			}
 			stop = min(stop, round_down(start, PAGE_SIZE) + PAGE_SIZE);
 		}
-		mark(file, write, index, iospan_window_mask(file, index, start, stop),
-		     stop - start);
+		mark(file, write, start, stop);
 	}
 }
 
@@ -169,19 +176,25 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 			stop = end;
 			add_late(file, write, start, end);
 		} else if (likely(write->watched && write->changes == file->changes)) {
-			mark(file, write, index, iospan_window_mask(file, index, start, stop),
-			     stop - start);
+			stop = min(end, iospan_window_start(file, index + MARK_STEP));
+			mark(file, write, start, stop);
 		} else if (!mapping_tagged(file->mapping, PAGECACHE_TAG_DIRTY) &&
 			   !mapping_tagged(file->mapping, PAGECACHE_TAG_WRITEBACK)) {
 			/* A reflink takes no time over gigabytes, and nor may this. */
 			stop = end;
 			add_late(file, write, start, end);
 		} else {
-			sort_out(file, write, index, start, stop);
+			sort_out(file, write, start, stop);
 		}
 		spin_unlock_irqrestore(&file->lock, flags);
 		start = stop;
 	} while (unlikely(start < end));
+}
+
+/* A call that syncs may go on to write the log itself. */
+static __always_inline bool carries_direct_data(const struct iospan_io *io)
+{
+	return io->op == IOSPAN_IO_WRITE && io->direct;
 }
 
 /* The last of a direct write's I/Os to end, if any has. */
@@ -192,8 +205,7 @@ static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int n
 
 	for (*stable = true; nr_ios--;) {
 		io = ios[nr_ios];
-		/* A call that syncs may go on to write the log itself. */
-		if (io->op != IOSPAN_IO_WRITE || !io->direct)
+		if (!carries_direct_data(io))
 			continue;
 		*all_seen &= !!io->line.at[AT_DONE];
 		*stable &= !io->top_disk->cached || (io->fua && *all_seen);
@@ -203,19 +215,23 @@ static struct iospan_io *last_write(struct iospan_io *const *ios, unsigned int n
 	return last && last->line.at[AT_DONE] ? last : NULL;
 }
 
-/* Whether a direct write would wait for just what @open does. */
-static bool can_join(struct iospan_batch *open, const struct iospan_write *write,
-		     const struct iospan_io *io, bool stable)
+/* Adds a direct write to the file's open batch, if it would wait for just what that does. */
+static __always_inline bool join_open(struct iospan_file *file, u64 offset,
+				      const struct iospan_data *data, const struct iospan_io *io,
+				      u64 safe_after, bool stable)
 {
-	struct iospan_volume *volume = open->file->volume;
-	bool in_place = !(write->data.flags & DATA_MOVES);
+	struct iospan_batch *open = hlist_entry_safe(file->flying.first, typeof(*open), on_file);
+	bool in_place = !(data->flags & DATA_MOVES);
 
-	if (!open->open || open->sealed || open->data.sessions != write->data.sessions ||
+	if (!open || !open->open || open->sealed || open->data.sessions != data->sessions ||
 	    open->disk != io->top_disk || open->stable != stable ||
-	    open->data.flags != write->data.flags || open->data.bytes > OPEN_MAX)
+	    open->data.flags != data->flags || open->data.bytes > OPEN_MAX)
 		return false;
-	return open->need != NEED_COMMIT ||
-	       open->commit.tid == iospan_journal_needed(volume, open->file->mapping, in_place);
+	if (open->need == NEED_COMMIT &&
+	    open->commit.tid != iospan_journal_needed(file->volume, file->mapping, in_place))
+		return false;
+	iospan_batch_join(open, offset, data, &io->line, safe_after);
+	return true;
 }
 
 static noinline void add_direct(struct iospan_file *file, const struct iospan_write *write,
@@ -252,7 +268,6 @@ static noinline void add_direct(struct iospan_file *file, const struct iospan_wr
 void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 			 struct iospan_io *const *ios, unsigned int nr_ios, bool all_seen)
 {
-	struct iospan_batch *open;
 	struct iospan_io *io;
 	unsigned long flags;
 	u64 safe_after;
@@ -263,13 +278,25 @@ void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 
 	spin_lock_irqsave(&file->lock, flags);
 	check_size(file, write);
-	open = hlist_entry_safe(file->flying.first, struct iospan_batch, on_file);
-	if (open && io && !write->nr_waiters && !write->durable &&
-	    can_join(open, write, io, stable))
-		iospan_batch_join(open, write->offset, &write->data, &io->line, safe_after);
-	else
+	if (!io || write->nr_waiters || write->durable ||
+	    !join_open(file, write->offset, &write->data, io, safe_after, stable))
 		add_direct(file, write, io, safe_after, stable);
 	spin_unlock_irqrestore(&file->lock, flags);
+}
+
+/* The same for a write in one I/O that nobody retains or syncs.  False if it cannot share. */
+bool iospan_dirty_direct_again(struct iospan_file *file, u64 offset,
+			       const struct iospan_data *data, const struct iospan_io *io)
+{
+	u64 done = io->line.at[AT_DONE];
+	unsigned long flags;
+	bool joined;
+
+	spin_lock_irqsave(&file->lock, flags);
+	joined = done && carries_direct_data(io) && !file->shaky &&
+		 join_open(file, offset, data, io, done, !io->top_disk->cached || io->fua);
+	spin_unlock_irqrestore(&file->lock, flags);
+	return joined;
 }
 
 static bool adopt(struct iospan_file *file, u64 index, u64 start, u64 end, actor_t actor)

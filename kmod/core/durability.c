@@ -33,7 +33,7 @@ static u64 *horizon_of(const struct iospan_file *file)
 	return &horizons[hash_ptr(file, HORIZON_BITS)];
 }
 
-static void unqueue(struct iospan_batch *batch)
+static __always_inline void unqueue(struct iospan_batch *batch)
 {
 	struct iospan_volume *volume = batch->file->volume;
 
@@ -165,7 +165,8 @@ static void admit(struct iospan_batch *batch)
 
 	INIT_LIST_HEAD(&batch->queue);
 	hlist_add_head(&batch->on_file, &batch->file->settled);
-	iospan_pieces_adopt(batch);
+	if (batch->pieces)
+		iospan_pieces_adopt(batch);
 
 	if (batch->error)
 		return iospan_settled_fail(batch, batch->error);

@@ -47,7 +47,7 @@ static DEFINE_PER_CPU(u64, next_id);
 static struct iospan_pool pool = {
 	.name = "iospan_io",
 	.size = sizeof(struct iospan_io),
-	.reserve = 512,
+	.reserve = 1024,
 	.flags = SLAB_TYPESAFE_BY_RCU,
 };
 

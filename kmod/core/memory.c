@@ -17,6 +17,7 @@
 /* With the tables of a default session on two CPUs, this makes 32 MiB. */
 #define BASE_BUDGET	(27 * SZ_1M)
 #define HEADROOM	(SZ_1M + SZ_512K)
+#define REFILL		(MAGAZINE * 3U / 4)	/* objects between a magazine and the reserve */
 
 /* Debug builds keep nothing back, so that KASAN and failslab see every object. */
 #define CACHING		(!__is_defined(IOSPAN_DEBUG))
@@ -154,13 +155,15 @@ static void shrink(struct iospan_pool *pool, void **objects, unsigned int count)
 		kmem_cache_free_bulk(pool->cache, count, objects);
 }
 
-/* Leaves at least one entry, which is NULL if there is no memory. */
+/* Of an empty magazine.  Leaves at least one entry, which is NULL if there is no memory. */
 void iospan_pool_refill(struct iospan_pool *pool, struct iospan_magazine *magazine)
 {
 	if (READ_ONCE(pool->stock)) {
 		spin_lock(&pool->lock);
-		while (pool->stock && magazine->count < MAGAZINE / 2)
-			magazine->objects[magazine->count++] = pool->depot[--pool->stock];
+		magazine->count = min(pool->stock, REFILL);
+		pool->stock -= magazine->count;
+		memcpy(magazine->objects, pool->depot + pool->stock,
+		       magazine->count * sizeof(void *));
 		spin_unlock(&pool->lock);
 	}
 	if (!magazine->count) {
@@ -171,13 +174,17 @@ void iospan_pool_refill(struct iospan_pool *pool, struct iospan_magazine *magazi
 
 static noinline void spill(struct iospan_pool *pool, struct iospan_magazine *magazine)
 {
-	unsigned int keep = CACHING ? MAGAZINE / 2 : 0;
+	unsigned int keep = CACHING ? MAGAZINE - REFILL : 0, count;
 
 	spin_lock(&pool->lock);
-	while (CACHING && pool->stock < pool->reserve && magazine->count > keep)
-		pool->depot[pool->stock++] = magazine->objects[--magazine->count];
+	count = CACHING ? min(pool->reserve - pool->stock, REFILL) : 0;
+	magazine->count -= count;
+	memcpy(pool->depot + pool->stock, magazine->objects + magazine->count,
+	       count * sizeof(void *));
+	pool->stock += count;
 	spin_unlock(&pool->lock);
-	shrink(pool, magazine->objects + keep, magazine->count - keep);
+	if (magazine->count > keep)
+		shrink(pool, magazine->objects + keep, magazine->count - keep);
 	magazine->count = keep;
 }
 

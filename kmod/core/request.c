@@ -184,6 +184,23 @@ static __always_inline struct iospan_data data_of(const struct iospan_request *r
 	};
 }
 
+/*
+ * For a write that did nothing but copy into the cache.  Returns false if it takes
+ * report_write() after all.  Interrupts must be off.
+ */
+static __always_inline bool report_cached(struct iospan_request *req, struct iospan_waiter *waiter)
+{
+	struct iospan_file *file = req->target.file;
+	struct iospan_data data;
+	bool marked;
+
+	spin_lock(&file->lock);
+	data = data_of(req, RQ_COPIED);
+	marked = iospan_dirty_write_simply(file, req->offset, &data, req->changes, waiter);
+	spin_unlock(&file->lock);
+	return marked;
+}
+
 static noinline void report_write(struct iospan_request *req, struct iospan_waiter **waiters,
 				  unsigned int nr_waiters)
 {
@@ -210,6 +227,34 @@ static noinline void report_write(struct iospan_request *req, struct iospan_wait
 		iospan_writeback_synced(file, round_down(req->offset, BIT(file->shift)),
 					round_up(req->offset + req->result, BIT(file->shift)),
 					req->start, 0, req->cursor);
+}
+
+static noinline void report_copied(struct iospan_request *req)
+{
+	unsigned long flags;
+	bool marked;
+
+	local_irq_save(flags);
+	marked = report_cached(req, NULL);
+	local_irq_restore(flags);
+	if (!marked)
+		report_write(req, NULL, 0);
+}
+
+/* report_write(), by a shorter way for the two plainest kinds. */
+static __always_inline void report_unretained(struct iospan_request *req)
+{
+	u32 kind = req->state & (RQ_WRITING | RQ_DSYNC | RQ_HOLE);
+	struct iospan_data data;
+
+	if (kind == RQ_COPIED)
+		return report_copied(req);
+	if (kind == RQ_DIRECT && req->nr_ios == 1 && !req->ios_omitted) {
+		data = data_of(req, RQ_DIRECT);
+		if (iospan_dirty_direct_again(req->target.file, req->offset, &data, req->ios[0]))
+			return;
+	}
+	report_write(req, NULL, 0);
 }
 
 static __always_inline bool has_data(const struct iospan_request *req)
@@ -266,7 +311,7 @@ void iospan_request_close(struct iospan_request *req)
 	if (unlikely(retaining))
 		retain(req, retaining);
 	else if (has_data(req))
-		report_write(req, NULL, 0);
+		report_unretained(req);
 	if (req->op != IOSPAN_OP_WRITE && READ_ONCE(iospan_tracking))
 		report_sync(req);
 	iospan_request_drop(req);
@@ -344,8 +389,8 @@ static noinline void return_otherwise(struct iospan_request *req, long result)
 {
 	struct iospan_task *task = iospan_task_current();
 
-	if ((req->state & RQ_AIO) && result < 0)
-		return iospan_async_refused(req, result);
+	if (req->state & RQ_AIO)
+		return iospan_async_submitted(task, result);
 	/* msync(2) of anonymous or clean private memory never reaches a file. */
 	if (unlikely((req->state & (RQ_ASYNC | RQ_LINGERING)) ||
 		     (req->op == IOSPAN_OP_MSYNC && !req->target.file)))
@@ -368,16 +413,13 @@ static noinline void return_otherwise(struct iospan_request *req, long result)
 static noinline void retain_cached(struct iospan_request *req, unsigned long sessions)
 {
 	struct iospan_waiter *waiter;
-	struct iospan_data data;
 	bool marked;
 
 	if (!is_power_of_2(sessions) || !has_data(req))
 		return retain(req, sessions);
 	waiter = iospan_session_keep(__ffs(sessions), req, true);
-	data = data_of(req, RQ_COPIED);
 	local_irq_disable();
-	marked = iospan_window_write_again(req->target.file, req->offset, &data, req->changes,
-					   waiter);
+	marked = report_cached(req, waiter);
 	local_irq_enable();
 	if (!marked)
 		report_write(req, &waiter, !!waiter);
@@ -395,12 +437,8 @@ static noinline void return_cached(struct iospan_request *req, long result)
 	iospan_charge(req, req->stage, iospan_now());
 	local_irq_disable();
 	retaining = iospan_tally(req, result, true);
-	if (likely(!retaining)) {
-		struct iospan_data data = data_of(req, RQ_COPIED);
-
-		marked = iospan_window_write_again(req->target.file, req->offset, &data,
-						   req->changes, NULL);
-	}
+	if (likely(!retaining))
+		marked = report_cached(req, NULL);
 	local_irq_enable();
 
 	if (unlikely(retaining))

@@ -15,20 +15,24 @@ static __always_inline struct iospan_row *tally_row(struct iospan_totals *totals
 
 	if (likely(row->key == key))
 		return row;
+	/* It was turned away, and asks again when it is slow or its target is renewed. */
+	if (table == TABLE_FILE && row == iospan_other_row(totals, table) &&
+	    req->cursor - req->start < BLAME_LEAST_NS)
+		return row;
 	row = iospan_totals_admit(totals, table, key, req);
-	if (row->key == key)
+	if (row->key == key || table == TABLE_FILE)
 		*place = (void *)row - (void *)totals->rows;
 	return row;
 }
 
 static __always_inline void tally_call(struct iospan_row *row, u64 now, u64 latency,
-				       unsigned int band, s64 result)
+				       unsigned int band, s64 result, bool succeeded)
 {
 	row->used = now;
 	row->sums.bands[band]++;
 	if (unlikely(latency > row->sums.max))
 		row->sums.max = latency;
-	if (likely(result >= 0))
+	if (succeeded || likely(result >= 0))
 		row->sums.bytes += result;
 	else
 		row->sums.errors++;
@@ -50,8 +54,8 @@ static __always_inline void tally(struct iospan_totals *totals, struct iospan_re
 	bucket = iospan_bucket_of(latency);
 	now = req->cursor;
 	totals->fine[bucket]++;
-	tally_call(who, now, latency, bucket >> FINE_SHIFT, result);
-	tally_call(file, now, latency, bucket >> FINE_SHIFT, result);
+	tally_call(who, now, latency, bucket >> FINE_SHIFT, result, plain);
+	tally_call(file, now, latency, bucket >> FINE_SHIFT, result, plain);
 
 	band_stages = totals->band_stages[bucket >> FINE_SHIFT];
 	for (segment = req->segments, end = segment + req->nr_segments; segment != end; segment++) {
@@ -68,7 +72,7 @@ static __always_inline void tally(struct iospan_totals *totals, struct iospan_re
 
 /*
  * Returns the sessions that retain the request.  Interrupts must be off.
- * @plain is a constant, and says that it is a write with nothing RQ_UNUSUAL.
+ * @plain is a constant, and says that it is a successful write with nothing RQ_UNUSUAL.
  */
 static __always_inline unsigned long iospan_tally(struct iospan_request *req, s64 result,
 						  bool plain)

@@ -20,10 +20,12 @@ static struct inode *data_inode(struct file *filp)
 	return file_inode(filp);
 }
 
-static struct iospan_file *file_for(struct file *filp, struct inode *inode)
+static __always_inline struct iospan_file *file_for(struct file *filp, struct inode *inode)
 {
 	/* A device node's data is that of the inode behind it. */
-	return iospan_file_of(S_ISBLK(inode->i_mode) ? filp->f_mapping->host : inode);
+	if (unlikely(S_ISBLK(inode->i_mode)))
+		inode = filp->f_mapping->host;
+	return iospan_file_find(inode->i_mapping) ?: iospan_file_of(inode);
 }
 
 /* A minute's passing heals what the era misses. */

@@ -43,7 +43,8 @@ row_at(struct iospan_totals *totals, enum iospan_table table, u64 key, unsigned 
 {
 	unsigned int bits = iospan_tables[table].bits;
 
-	return (void *)totals->rows + iospan_row_home(table, key + ((u64)probe << (64 - bits)));
+	return &totals->rows[iospan_tables[table].first +
+			     ((key >> (64 - bits)) + probe) % BIT(bits)];
 }
 
 static struct iospan_name *label_who(actor_t actor, const struct iospan_volume *volume)
@@ -86,7 +87,8 @@ static u64 heir_key(enum iospan_table table, u64 cgroup_id, dev_t dev, unsigned 
 }
 
 /* The row that has @key, or else a free one, or else NULL. */
-static struct iospan_row *probe(struct iospan_totals *totals, enum iospan_table table, u64 key)
+static __always_inline struct iospan_row *probe(struct iospan_totals *totals,
+						enum iospan_table table, u64 key)
 {
 	struct iospan_row *row;
 	unsigned int i;
@@ -114,54 +116,80 @@ static void evict(struct iospan_totals *totals, enum iospan_table table, struct 
 		*heir = *row;
 		heir->key = key;
 	} else {
-		iospan_sums_add(&(heir ?: &totals->others[table])->sums, &row->sums);
+		iospan_sums_add(&(heir ?: iospan_other_row(totals, table))->sums, &row->sums);
 		iospan_name_put(row->label);
 	}
 	memset(&row->sums, 0, sizeof(row->sums));
+}
+
+static dev_t device_of(const struct iospan_request *req)
+{
+	return req->target.volume ? req->target.volume->dev : 0;
+}
+
+/* Makes @row the one for @key.  False if there is no memory for its label. */
+static noinline bool occupy(struct iospan_totals *totals, enum iospan_table table,
+			    struct iospan_row *row, u64 key, const struct iospan_request *req)
+{
+	const struct iospan_blame *blame = req->blames.of;
+	struct iospan_name *label = label_for(table, req);
+
+	if (!label)
+		return false;
+	spin_lock(&totals->lock);
+	if (row->key)
+		evict(totals, table, row);
+	row->key = key;
+	row->label = label;
+	row->dev = device_of(req);
+	row->op = table == TABLE_CULPRIT ? blame->how : req->op;
+	row->exact = table == TABLE_CULPRIT && blame->exact;
+	row->self = table == TABLE_CULPRIT && blame->self;
+	spin_unlock(&totals->lock);
+	return true;
+}
+
+static __always_inline bool gives_way(const struct iospan_row *row,
+				      const struct iospan_request *req)
+{
+	u64 latency = req->cursor - req->start;
+
+	return elapsed(row->used, req->cursor) >= IDLE_NS ||
+	       (latency >= BLAME_LEAST_NS && latency_of(&row->sums) <= latency);
+}
+
+static __always_inline struct iospan_row *admit(struct iospan_totals *totals,
+						enum iospan_table table, u64 key,
+						const struct iospan_request *req)
+{
+	struct iospan_row *row = probe(totals, table, key);
+	const struct iospan_who *who;
+
+	if (row && row->key)
+		return row;
+	if (!row && table != TABLE_DEVICE) {
+		row = row_at(totals, table, key, req->id % PROBES);
+		if (!gives_way(row, req))
+			row = NULL;
+	}
+	if (row && occupy(totals, table, row, key, req))
+		return row;
+
+	who = has_heir(table) ? iospan_actor_peek(req->target.actor) : NULL;
+	if (!who)
+		return iospan_other_row(totals, has_heir(table) ? TABLE_DEVICE : table);
+	key = heir_key(table + 1, who->cgroup_id, device_of(req), req->op);
+	return iospan_totals_admit(totals, table + 1, key, req);
 }
 
 /* Finds the row for @key, or makes one, or gives the row that stands in for it. */
 struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan_table table,
 				       u64 key, const struct iospan_request *req)
 {
-	struct iospan_row *row = probe(totals, table, key);
-	const struct iospan_blame *blame = req->blames.of;
-	dev_t dev = req->target.volume ? req->target.volume->dev : 0;
-	u64 latency = req->cursor - req->start;
-	const struct iospan_who *who;
-	struct iospan_name *label;
-
-	if (row && row->key)
-		return row;
-	if (!row) {
-		row = row_at(totals, table, key, req->id % PROBES);
-		if (table == TABLE_DEVICE ||
-		    (elapsed(row->used, req->cursor) < IDLE_NS &&
-		     (latency < BLAME_LEAST_NS || latency_of(&row->sums) > latency)))
-			goto full;
-	}
-	label = label_for(table, req);
-	if (!label)
-		goto full;
-
-	spin_lock(&totals->lock);
-	if (row->key)
-		evict(totals, table, row);
-	row->key = key;
-	row->label = label;
-	row->dev = dev;
-	row->op = table == TABLE_CULPRIT ? blame->how : req->op;
-	row->exact = table == TABLE_CULPRIT && blame->exact;
-	row->self = table == TABLE_CULPRIT && blame->self;
-	spin_unlock(&totals->lock);
-	return row;
-
-full:
-	who = has_heir(table) ? iospan_actor_peek(req->target.actor) : NULL;
-	if (!who)
-		return &totals->others[has_heir(table) ? TABLE_DEVICE : table];
-	return iospan_totals_admit(totals, table + 1,
-				   heir_key(table + 1, who->cgroup_id, dev, req->op), req);
+	/* A writer of many files comes here on every call, so that case is compiled apart. */
+	if (table == TABLE_FILE)
+		return admit(totals, TABLE_FILE, key, req);
+	return admit(totals, table, key, req);
 }
 
 noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
@@ -175,7 +203,7 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 	if (req->state & RQ_SPANNED) {
 		row = iospan_totals_admit(totals, TABLE_SPAN, req->tag.name_key | 1, req);
 		tally_call(row, req->cursor, latency, iospan_bucket_of(latency) >> FINE_SHIFT,
-			   req->result);
+			   req->result, false);
 		for (i = 0; i < req->nr_segments; i++)
 			row->sums.stages[segment_stage(req->segments[i])] +=
 				segment_ns(req->segments[i]);
@@ -185,7 +213,7 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 	row = iospan_totals_admit(totals, TABLE_CULPRIT,
 				  ((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 |
 				   blame->self) * GOLDEN_RATIO_64 | 1, req);
-	tally_call(row, req->cursor, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0);
+	tally_call(row, req->cursor, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0, true);
 	for (i = 0; i < BLAMES; i++)
 		if (blame[i].actor == blame->actor)
 			row->sums.stages[blame[i].stage] += blame[i].ns;
@@ -321,7 +349,7 @@ void iospan_totals_rows(const struct iospan_session *session, enum iospan_table 
 			for (i = 0; i < BIT(iospan_tables[t].bits); i++, row++)
 				if (row->key)
 					visit(row, t, arg);
-			visit(&totals->others[t], t, arg);
+			visit(iospan_other_row(totals, t), t, arg);
 		}
 		spin_unlock_irq(&totals->lock);
 		cond_resched();

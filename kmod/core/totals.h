@@ -101,9 +101,15 @@ struct iospan_totals {
 	u64 fine[NR_FINE];
 	u64 band_stages[NR_BANDS][BAND_STRIDE];
 	spinlock_t lock;
-	struct iospan_row others[NR_TABLES];
-	struct iospan_row rows[NR_ROWS];
+	struct iospan_row rows[NR_ROWS + NR_TABLES];
 };
+
+/* For all that has no row of its own in @table.  Its key is 0. */
+static __always_inline struct iospan_row *iospan_other_row(struct iospan_totals *totals,
+							   enum iospan_table table)
+{
+	return &totals->rows[NR_ROWS + table];
+}
 
 struct iospan_range {
 	u64 latency;

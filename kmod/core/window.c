@@ -33,26 +33,11 @@ struct iospan_window *iospan_window_from(struct iospan_file *file, u64 index)
 	return found;
 }
 
-/* Finds or makes window @index.  The caller must mark some blocks in it. */
-struct iospan_window *iospan_window_open(struct iospan_file *file, u64 index)
+static noinline struct iospan_window *insert(struct iospan_file *file, u64 index,
+					     struct rb_node *parent, struct rb_node **link)
 {
-	struct rb_node **link = &file->windows.rb_node, *parent = NULL;
-	struct iospan_window *window = file->hot;
+	struct iospan_window *window = iospan_pool_get(&pool);
 
-	if (window && window->index + 1 == index) {
-		window = iospan_window_next(window);
-		if (window && window->index == index)
-			goto out;
-	}
-	while (*link) {
-		parent = *link;
-		window = rb_entry(parent, struct iospan_window, node);
-		if (window->index == index)
-			goto out;
-		link = window->index > index ? &parent->rb_left : &parent->rb_right;
-	}
-
-	window = iospan_pool_get(&pool);
 	if (unlikely(!window))
 		return NULL;
 	if (!parent) {
@@ -62,9 +47,26 @@ struct iospan_window *iospan_window_open(struct iospan_file *file, u64 index)
 	*window = (struct iospan_window){ .index = index };
 	rb_link_node(&window->node, parent, link);
 	rb_insert_color(&window->node, &file->windows);
-out:
 	file->hot = window;
 	return window;
+}
+
+/* Finds or makes window @index.  The caller must mark some blocks in it. */
+struct iospan_window *iospan_window_open(struct iospan_file *file, u64 index)
+{
+	struct rb_node **link = &file->windows.rb_node, *parent = NULL;
+	struct iospan_window *window;
+
+	while (*link) {
+		parent = *link;
+		window = rb_entry(parent, struct iospan_window, node);
+		if (window->index == index) {
+			file->hot = window;
+			return window;
+		}
+		link = window->index > index ? &parent->rb_left : &parent->rb_right;
+	}
+	return insert(file, index, parent, link);
 }
 
 /* A window's dirty memory is all charged to its last writer. */
@@ -100,9 +102,10 @@ void iospan_window_take(struct iospan_file *file, struct iospan_window *window, 
 		return;
 	size = iospan_blocks_bytes(file, blocks);
 	if (blocks != window->blocks)
-		bytes = div_u64(bytes * hweight64(blocks), hweight64(window->blocks));
+		bytes = div_u64(bytes * (size >> file->shift), hweight64(window->blocks));
 
-	iospan_pieces_take(&window->pieces, blocks, batch ? &batch->pieces : &pieces);
+	if (unlikely(window->pieces))
+		iospan_pieces_take(&window->pieces, blocks, batch ? &batch->pieces : &pieces);
 	if (batch) {
 		iospan_data_add(&batch->data, &window->data, bytes);
 		batch->held += min(bytes, size);

@@ -39,7 +39,7 @@ static inline u64 iospan_window_mask(const struct iospan_file *file, u64 index, 
 	return (U64_MAX << first) & (U64_MAX >> (63 - last));
 }
 
-static inline u64 iospan_blocks_bytes(const struct iospan_file *file, u64 blocks)
+static __always_inline u64 iospan_blocks_bytes(const struct iospan_file *file, u64 blocks)
 {
 	return (u64)hweight64(blocks) << file->shift;
 }
@@ -64,33 +64,6 @@ static __always_inline void iospan_window_write(struct iospan_file *file,
 	window->data.flags |= data->flags;
 	if ((blocks & ~window->blocks) || window->data.actor != data->actor)
 		iospan_window_mark(file, window, blocks, data->actor);
-}
-
-/*
- * What iospan_dirty_write() does for a write that lands in the same window as
- * the file's last, with no writeback since @changes.  Returns false for others.
- * It takes the lock, and interrupts must be off.
- */
-static __always_inline bool iospan_window_write_again(struct iospan_file *file, u64 offset,
-						      const struct iospan_data *data, u16 changes,
-						      struct iospan_waiter *waiter)
-{
-	u64 first = offset >> file->shift, last = (offset + data->bytes - 1) >> file->shift;
-	struct iospan_window *window;
-	u64 blocks = (2ULL << last % 64) - (1ULL << first % 64);
-	bool again;
-
-	spin_lock(&file->lock);
-	window = file->hot;
-	again = likely(window && file->changes == changes && !file->shaky &&
-		       first >> WINDOW_SHIFT == window->index &&
-		       last >> WINDOW_SHIFT == window->index);
-	if (again)
-		iospan_window_write(file, window, blocks, data, data->bytes);
-	if (again && waiter)
-		iospan_piece_add(&window->pieces, waiter, blocks);
-	spin_unlock(&file->lock);
-	return again;
 }
 
 static inline struct iospan_window *iospan_window_next(struct iospan_window *window)

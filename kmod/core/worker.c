@@ -15,7 +15,7 @@
 #include "worker.h"
 
 #define DELAY	(HZ / 20)
-#define BURST	1024	/* events from one CPU that are worth a pass at once */
+#define BURST	768	/* events from one CPU that are worth a pass at once */
 
 static DEFINE_MUTEX(worker_mutex);
 static LLIST_HEAD(events);

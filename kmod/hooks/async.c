@@ -43,22 +43,12 @@ static void on_submit(struct io_kiocb *kreq)
 
 PROBE(IO_URING_SUBMIT, on_submit(kreq), IO_URING_SUBMIT_ARGS)
 
-static struct iospan_request *issue(struct io_kiocb *kreq)
-{
-	struct iospan_request *req = iospan_async_bind(kreq, kreq->file);
-
-	/* Its success will not be reported. */
-	if (req && (kreq->flags & REQ_F_CQE_SKIP)) {
-		iospan_async_forget(kreq, true);
-		return NULL;
-	}
-	return req;
-}
-
-/* (req, flags), in the submitter or a worker, as are the next two. */
+/* (req, flags), in the submitter or a worker, as is the next. */
 static void write_issued(struct ftrace_regs *fregs)
 {
-	issue(ARG(struct io_kiocb *, 0));
+	struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
+
+	iospan_async_bind(kreq, kreq->file);
 }
 
 /* The start of io_uring/sync.c's private struct io_sync. */
@@ -73,7 +63,7 @@ static void sync_issued(struct ftrace_regs *fregs)
 {
 	struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
 	const struct uring_sync *sync = (const void *)&kreq->cmd;
-	struct iospan_request *req = issue(kreq);
+	struct iospan_request *req = iospan_async_bind(kreq, kreq->file);
 
 	if (req && req->op == IOSPAN_OP_FSYNC && (sync->flags & IORING_FSYNC_DATASYNC))
 		iospan_request_set_op(req, IOSPAN_OP_FDATASYNC);
@@ -85,32 +75,30 @@ static void rw_ended(struct ftrace_regs *fregs)
 	iospan_async_io_ended(ARG(void *, 0));
 }
 
-/* The ring is full, so io_uring_complete does not fire.  (req) */
-static void request_overflows(struct ftrace_regs *fregs)
+/*
+ * io_uring_complete fires only for an entry that reaches the ring, and so not if
+ * it is skipped or overflows.  All requests come this way before they are freed.
+ * (ctx), under its lock.
+ */
+static void completions_flushed(struct ftrace_regs *fregs)
+{
+	const struct io_ring_ctx *ctx = ARG(struct io_ring_ctx *, 0);
+	const struct io_wq_work_node *node;
+	const struct io_kiocb *kreq;
+
+	for (node = ctx->submit_state.compl_reqs.first; node; node = node->next) {
+		kreq = container_of(node, struct io_kiocb, comp_list);
+		if (!(kreq->flags & REQ_F_REISSUE))
+			iospan_async_complete(kreq, kreq->cqe.res);
+	}
+}
+
+/* Or this way, where it frees them itself.  (req, ...) */
+static void __maybe_unused completion_posted(struct ftrace_regs *fregs)
 {
 	const struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
 
 	iospan_async_complete(kreq, kreq->cqe.res);
-}
-
-/* Where that is inlined, this is the next to see such requests.  (ctx, the first of a list) */
-static void __maybe_unused requests_freed(struct ftrace_regs *fregs)
-{
-	const struct io_wq_work_node *node;
-	const struct io_kiocb *kreq;
-
-	for (node = ARG(struct io_wq_work_node *, 1); node; node = node->next) {
-		kreq = container_of(node, struct io_kiocb, comp_list);
-		iospan_async_complete(kreq, kreq->cqe.res);
-	}
-}
-
-/* The same in later kernels: (ctx, cqe, ...).  One that is no request's will match no key. */
-static void entry_overflows(struct ftrace_regs *fregs)
-{
-	const struct io_cqe *cqe = ARG(struct io_cqe *, 1);
-
-	iospan_async_complete(container_of(cqe, struct io_kiocb, cqe), cqe->res);
 }
 
 PROBE_EITHER(io_uring_queue_async_work, moves_on(NULL), IO_URING_QUEUE_ARGS)
@@ -205,13 +193,12 @@ static void aio_completes(struct ftrace_regs *fregs)
 static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
-#if IO_URING_OVERFLOW_INLINED
-	FUNCTION(io_req_complete_post, request_overflows, ANY_SESSION, "io_uring's overflows"),
-	FUNCTION(io_free_batch_list, requests_freed, ANY_SESSION, "io_uring's overflows"),
+	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION,
+		 "io_uring's skipped and overflowed completions"),
+#if IO_URING_POST_FREES
+	FUNCTION(io_req_complete_post, completion_posted, ANY_SESSION,
+		 "io_uring's skipped and overflowed completions"),
 #endif
-	FUNCTION_IF_THERE(io_req_cqe_overflow, request_overflows, ANY_SESSION),
-	FUNCTION_IF_THERE(io_cqe_overflow, entry_overflows, ANY_SESSION),
-	FUNCTION_IF_THERE(io_cqe_overflow_locked, entry_overflows, ANY_SESSION),
 	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
 	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),
 	TRACEPOINT(IO_URING_SUBMIT, ANY_SESSION, "io_uring"),

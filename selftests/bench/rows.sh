@@ -19,7 +19,7 @@ row idle	loaded	-		1	'overwrite, loaded, no session' workload overwrite
 
 section hooks added 'Instructions added to a cached overwrite'
 row 1b		iospan	ext4slower	1/2	'1 B'			workload -b 1 overwrite
-row 1m		iospan	ext4slower	1/2	'1 MiB'			workload -b 1048576 -k 4 -n 100 overwrite
+row 1m		iospan	ext4slower	1/2	'1 MiB'			workload -b 1048576 -k 4 -n 500 overwrite
 row xfs		iospan	xfsslower	1/2	'xfs'			on xfs overwrite
 row btrfs	iospan	btrfsslower	1/2	'btrfs'			on btrfs -n 3000 overwrite
 row tmpfs	iospan	ext4slower@overwrite 1/2 'tmpfs'		on tmpfs overwrite

@@ -159,6 +159,45 @@ static void overflow(long count)
 	submit_all(count, 4, 0);
 }
 
+/* Of each pair, the first asks for no completion entry. */
+static void quiet(long count)
+{
+	struct io_uring_sqe *sqe;
+	struct io_uring_cqe *cqe;
+	struct io_uring ring;
+
+	shared = create("file");
+	if (io_uring_queue_init(2, &ring, 0))
+		errx(1, "cannot set up io_uring");
+	for (; count > 0; count -= 2) {
+		sqe = io_uring_get_sqe(&ring);
+		io_uring_prep_write(sqe, shared, "c", 1, 0);
+		sqe->flags = IOSQE_CQE_SKIP_SUCCESS | IOSQE_IO_LINK;
+		io_uring_prep_write(io_uring_get_sqe(&ring), shared, "c", 1, 0);
+		if (io_uring_submit(&ring) != 2 || io_uring_wait_cqe(&ring, &cqe) || cqe->res != 1)
+			errx(1, "a write failed");
+		io_uring_cqe_seen(&ring, cqe);
+	}
+}
+
+/* Of each pair, io_submit() takes the first and refuses the second. */
+static void half_refused(long count)
+{
+	struct iocb iocbs[2], *list[] = { iocbs, iocbs + 1 };
+	struct io_event event;
+	io_context_t aio;
+
+	shared = create("file");
+	if (io_queue_init(4, &aio))
+		errx(1, "cannot set up AIO");
+	for (; count > 0; count -= 2) {
+		io_prep_pwrite(list[0], shared, "c", 1, 0);
+		io_prep_pwrite(list[1], shared, "c", 1, -1);
+		if (io_submit(aio, 2, list) != 1 || io_getevents(aio, 1, 1, &event, NULL) != 1)
+			errx(1, "the second write was not refused");
+	}
+}
+
 /* The kernel's request for each refused write goes on to serve a read. */
 static void refused_aio(long count)
 {
@@ -219,6 +258,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		MODE(overwrites), MODE(files), MODE(long_paths), MODE(threads), MODE(mounts),
 		MODE(chain), MODE(overflow), MODE(refused_aio), MODE(reused_name), MODE(count_event),
+		MODE(quiet), MODE(half_refused),
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {
