@@ -12,7 +12,8 @@
 case_ftrace_switch() {
 	local switch=/proc/sys/kernel/ftrace_enabled
 
-	tune $switch 0
+	(put $switch 0) 2> /dev/null || skip "this kernel cannot switch ftrace off"
+	defer put $switch 1
 	refused ftrace_enabled iospan start
 	put $switch 1
 	session
@@ -53,11 +54,33 @@ case_refused_aio() {
 	nothing_left 20 0
 }
 
+case_half_refused_aio() {
+	filesystem /dev/vda
+	session --comm corner
+	corner half_refused 20
+	nothing_left 20 10
+}
+
+case_skipped_completions() {
+	filesystem /dev/vda
+	session --comm corner
+	corner quiet 64
+	nothing_left 64 64
+}
+
 case_overflowing_ring() {
 	filesystem /dev/vda
 	session --comm corner
 	corner overflow 64
 	nothing_left 64 64
+}
+
+# Where a block device has large folios, each goes out in a bio for every block.
+case_many_ios_one_folio() {
+	session --comm dd
+	dd if=/dev/zero of=/dev/vda bs=8M count=1 conv=fsync status=none
+	accounts
+	check "$OUT" "all is durable" '.[0].durability.bytes.durable | is(8388608)'
 }
 
 case_reused_name() {
@@ -85,4 +108,5 @@ case_gap_in_watching() {
 }
 
 run_cases ftrace_switch tracepoints_need_privilege ring_larger_than_memory refused_aio \
-	overflowing_ring reused_name gap_in_watching
+	half_refused_aio skipped_completions overflowing_ring many_ios_one_folio reused_name \
+	gap_in_watching

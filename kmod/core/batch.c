@@ -9,7 +9,7 @@
 #include "durability.h"
 #include "memory.h"
 
-#define SEARCH_MAX	256	/* ending batches to search for a folio */
+#define SEARCH_MAX	1024	/* ending batches to pass over in search of a folio's */
 
 static struct iospan_pool pool = {
 	.name = "iospan_batch",
@@ -178,7 +178,7 @@ void iospan_batch_settle(struct iospan_batch *batch, u64 now)
 	}
 }
 
-static void land(struct iospan_batch *batch, u64 now)
+static __always_inline void land(struct iospan_batch *batch, u64 now)
 {
 	iospan_actor_dirtied(batch->debtor, -(s64)(batch->end - batch->start));
 	hlist_del_init(&batch->on_file);
@@ -228,7 +228,7 @@ void iospan_batches_end(struct iospan_file *file, u64 start, u64 end, u64 now)
 	unsigned int budget = end == U64_MAX ? UINT_MAX : SEARCH_MAX;
 	bool last = !previous, whole;
 
-	while (!last && budget--) {
+	while (!last && budget) {
 		batch = previous->next_ending;
 		last = batch == file->ending;
 		whole = batch->start <= start && end <= batch->end;
@@ -239,6 +239,7 @@ void iospan_batches_end(struct iospan_file *file, u64 start, u64 end, u64 now)
 			land(batch, now);
 		} else {
 			previous = batch;
+			budget--;
 		}
 		/* A mirror's second copy comes right behind the first. */
 		if (whole)
@@ -253,20 +254,19 @@ u64 iospan_batch_durable_at(const struct iospan_batch *batch)
 
 struct walk {
 	u64 at;
-	u64 *segments;
-	unsigned int count;
+	u64 *next;
+	enum iospan_stage stage;	/* of the segment before it */
 };
 
 static __always_inline void step(struct walk *walk, enum iospan_stage stage, u64 until)
 {
-	u64 *last = walk->segments + walk->count - 1;
-
 	if (until <= walk->at)
 		return;
-	if (walk->count && segment_stage(*last) == stage)
-		*last += segment_make(0, until - walk->at);
+	if (walk->stage == stage)
+		walk->next[-1] += segment_make(0, until - walk->at);
 	else
-		walk->segments[walk->count++] = segment_make(stage, until - walk->at);
+		*walk->next++ = segment_make(stage, until - walk->at);
+	walk->stage = stage;
 	walk->at = until;
 }
 
@@ -287,7 +287,7 @@ static enum iospan_stage idle_stage(const struct iospan_batch *batch)
 unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, u64 returned,
 				   u64 now, u64 *segments)
 {
-	struct walk walk = { start, segments };
+	struct walk walk = { start, segments, STAGE_NONE };
 	const struct iospan_commit *commit;
 	enum iospan_moment moment;
 	enum iospan_stage syncing;
@@ -297,10 +297,14 @@ unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, 
 	step(&walk, STAGE_CALL, min(returned, created));
 	step(&walk, STAGE_CACHE_DIRTY, created);
 	if (!batch)
-		return walk.count;
+		return walk.next - segments;
 
-	for (moment = AT_QUEUED; moment < NR_MOMENTS && !batch->inferred; moment++)
-		step(&walk, iospan_stage_until(&batch->line, moment), batch->line.at[moment]);
+	if (!batch->inferred) {
+#pragma GCC unroll 8
+		for (moment = AT_QUEUED; moment < NR_MOMENTS; moment++)
+			step(&walk, iospan_stage_until(&batch->line, moment),
+			     batch->line.at[moment]);
+	}
 
 	commit = &batch->commit;
 	syncing = !batch->disk ? STAGE_UNATTRIBUTED :
@@ -318,7 +322,7 @@ unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, 
 	step(&walk, STAGE_DEVICE_FLUSH, batch->flush_done);
 	if (batch->state == IOSPAN_STATE_WRITTEN)
 		step(&walk, batch->proved ? STAGE_DEVICE_CACHE : idle_stage(batch), now);
-	return walk.count;
+	return walk.next - segments;
 }
 
 int iospan_batches_start(void)

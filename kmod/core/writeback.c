@@ -136,7 +136,7 @@ static void submit(struct iospan_batch *batch, u64 now)
 	iospan_durability_submit(batch);
 }
 
-static bool has_dirty(struct iospan_file *file, u64 start, u64 end)
+static __always_inline bool has_dirty(struct iospan_file *file, u64 start, u64 end)
 {
 	struct iospan_window *window, *next;
 
@@ -253,6 +253,9 @@ void iospan_writeback_synced(struct iospan_file *file, u64 start, u64 end, u64 b
 	spin_lock_irqsave(&file->lock, flags);
 	if (!file->mapping || (error && mapping_tagged(file->mapping, PAGECACHE_TAG_DIRTY)))
 		goto out;
+	/* These were too far out of order to be found as their folios ended. */
+	if (unlikely(file->ending) && !mapping_tagged(file->mapping, PAGECACHE_TAG_WRITEBACK))
+		iospan_batches_end(file, 0, U64_MAX, now);
 	if (has_dirty(file, start, end) || file->flying.first)
 		batch = inferred_batch(file, start, end, now);
 	take_flying(file, &cover, error ? NULL : batch);
