@@ -303,7 +303,7 @@ void iospan_hooks_walk(void (*visit)(const char *name, enum iospan_hook_state st
 			visit(hook->name, IOSPAN_HOOK_ATTACHED, hook->costs, arg);
 		else if (!hook->failed || !is_wanted(layers[i], hook))
 			visit(hook->name, IOSPAN_HOOK_IDLE, hook->costs, arg);
-		else if (!hook->optional)
+		else
 			visit(hook->name, IOSPAN_HOOK_MISSING, hook->costs, arg);
 	}
 	mutex_unlock(&attach_mutex);

@@ -14,10 +14,10 @@ struct iospan_hook {
 	const char *name;
 	const char *costs;	/* what is lost without it; NULL if nothing works */
 	u32 categories;		/* any of these needs it */
-	bool optional;		/* only some kernels have it */
 	void *probe;					/* of a tracepoint */
 	void (*entry)(struct ftrace_regs *fregs);	/* or of a function */
 	ftrace_func_t direct;		/* for one on every write's way, see HOT_FUNCTION() */
+	const void *exported;		/* the function, if a module may name it */
 
 	/* Under the attach lock. */
 	struct tracepoint *tracepoint;
@@ -104,11 +104,9 @@ do {							\
 #define TRACEPOINT_(event, needed_by, loss)	\
 	{ .name = #event, .probe = probe_##event, .categories = needed_by, .costs = loss }
 
-#define FUNCTION(function, handler, needed_by, loss)	\
-	{ .name = __stringify(function), .entry = handler, .categories = needed_by, .costs = loss }
-
-#define FUNCTION_IF_THERE(function, handler, needed_by)	\
-	{ .name = #function, .entry = handler, .categories = needed_by, .costs = "", .optional = true }
+#define FUNCTION(function, handler, needed_by, loss, ...)				\
+	{ .name = __stringify(function), .entry = handler, .categories = needed_by,	\
+	  .costs = loss, __VA_ARGS__ }
 
 /*
  * Functions share one ftrace_ops and a dispatcher.  A handler that every write
@@ -127,8 +125,12 @@ do {							\
 		preempt_enable_notrace();					\
 	}
 
-#define HOT_FUNCTION(function, handler, needed_by, loss)	\
-	{ .name = #function, .direct = handler##_hot, .categories = needed_by, .costs = loss }
+#define HOT_FUNCTION(function, handler, needed_by, loss, ...)			\
+	{ .name = #function, .direct = handler##_hot, .categories = needed_by,	\
+	  .costs = loss, __VA_ARGS__ }
+
+/* Either @kind of hook, on a function that the linker can find and so spare us the search. */
+#define EXPORTED(kind, function, ...)	kind(function, __VA_ARGS__, .exported = function)
 
 /* Argument @n of a hooked function. */
 #define ARG(type, n)	((type)ftrace_arg(fregs, n))

@@ -125,6 +125,8 @@ void iospan_resolve(struct iospan_layer *const *layers, unsigned int count)
 			hook->address = 0;
 			if (hook->probe)
 				hook->tracepoint = iospan_find_tracepoint(hook->name, layer->owner);
+			else if (hook->exported)
+				hook->address = (unsigned long)hook->exported;
 			else if (layer->owner)
 				hook->address = find_in_module(hook->name, layer->owner);
 			else if (!WARN_ON(nr_builtin == ARRAY_SIZE(builtin)))
