@@ -137,11 +137,6 @@ struct playback *playback_open(const char *path, bool walk_once)
 	return playback;
 }
 
-struct source *source_open_file(const char *path)
-{
-	return &playback_open(path, false)->source;
-}
-
 void playback_protect(const struct playback *playback, const char *path)
 {
 	struct stat input, output;

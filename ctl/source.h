@@ -32,7 +32,5 @@ struct source {
 
 /* What --session, or "default", retains now. */
 struct source *source_open_session(const struct options *options);
-/* A recording; "-" is standard input. */
-struct source *source_open_file(const char *path);
 
 #endif /* CTL_SOURCE_H */

@@ -3,11 +3,9 @@
 #include <string.h>
 
 #include "command.h"
-#include "render/jsonl.h"
+#include "playback.h"
 #include "render/render.h"
-#include "survey.h"
 #include "util/fail.h"
-#include "util/output.h"
 #include "util/parse.h"
 
 struct search {
@@ -76,6 +74,14 @@ static void show_json(FILE *file, const struct iospan_model *model, const struct
 	jsonl_close(jsonl);
 }
 
+static struct source *open_recording(const char *file, const char *output)
+{
+	struct playback *playback = playback_open(file, false);
+
+	playback_protect(playback, output);
+	return &playback->source;
+}
+
 static int show_main(struct options *options, char **operands)
 {
 	const char *file = operands[1] ? operands[0] : NULL, *id = operands[1] ?: operands[0];
@@ -86,7 +92,7 @@ static int show_main(struct options *options, char **operands)
 
 	if (!search.slowest && parse_number(id + (*id == '#'), &search.id))
 		die_usage("\"%s\" is not a request's id; give a number, or \"slowest\"", id);
-	source = file ? source_open_file(file) : source_open_session(options);
+	source = file ? open_recording(file, options->output) : source_open_session(options);
 	search_source(&search, source, file ?: "the session");
 
 	output = output_open(options->output, stdout);

@@ -139,6 +139,18 @@ case_pipes() {
 	done
 }
 
+case_no_output_replaces_the_recording() {
+	local command
+
+	cp stall.iospan "$T/only"
+	for command in report info 'export -f csv' 'diff stall.iospan'; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		refused 'would replace the recording' iospan $command -o "$T/only" "$T/only"
+	done
+	refused 'would replace the recording' iospan show -o "$T/only" "$T/only" slowest
+	cmp stall.iospan "$T/only"
+}
+
 case_a_later_minor_version() {
 	local format
 
@@ -202,4 +214,5 @@ case_memory_is_flat() {
 
 run_cases report filters only_slow_ones_retained events_on_the_waterfall diff cut_short refusals \
 	'bomb frame' 'bomb ratio' 'bomb columns' 'bomb notes' failure_keeps_the_old_output pipes \
+	no_output_replaces_the_recording \
 	a_later_minor_version the_committed_sample memory_is_flat
