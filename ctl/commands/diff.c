@@ -5,6 +5,7 @@
 #include "playback.h"
 #include "render/comparison.h"
 #include "util/fail.h"
+#include "util/interrupt.h"
 
 static struct time_range range;
 static double tolerance = 0.5;
@@ -41,6 +42,7 @@ static int diff_main(struct options *options, char **operands)
 	struct diff diff = { .tolerance = tolerance };
 	struct input old, new;
 	struct output *output;
+	int status;
 
 	if (!strcmp(operands[0], "-") && !strcmp(operands[1], "-"))
 		die_usage("only one of the recordings can be standard input");
@@ -53,11 +55,14 @@ static int diff_main(struct options *options, char **operands)
 	iospan_compare(diff.old.recording->model, diff.old.totals, diff.new.recording->model,
 		       diff.new.totals, tolerance, &diff.comparison);
 
+	status = diff.comparison.outcome == IOSPAN_SLOWER ? STATUS_REGRESSED : 0;
+	/* A regression fails the gate, however little of the report is read. */
+	closed_pipe_status = status;
 	(options->json ? json_diff : render_diff)(output->file, &diff);
 	output_commit(output);
 	close_input(&old);
 	close_input(&new);
-	return diff.comparison.outcome == IOSPAN_SLOWER ? STATUS_REGRESSED : 0;
+	return status;
 }
 
 /* A bare 0.5 could be half or a two-hundredth, so a fraction needs its sign. */

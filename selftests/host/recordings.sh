@@ -151,6 +151,17 @@ case_no_output_replaces_the_recording() {
 	cmp stall.iospan "$T/only"
 }
 
+case_a_closed_pipe() {
+	local gone
+
+	forge quiet 1 > "$T/quiet"
+	exec {gone}> >(:)
+	wait $!
+	unread() { env --default-signal=PIPE iospan "$@" 2>&1 1>&"$gone" && echo 0 || echo $?; }
+	same 'a quiet end' "$(unread export -f jsonl stall.iospan)" 0
+	same 'a regression still fails' "$(unread diff "$T/quiet" stall.iospan)" 3
+}
+
 case_a_later_minor_version() {
 	local format
 
@@ -214,5 +225,5 @@ case_memory_is_flat() {
 
 run_cases report filters only_slow_ones_retained events_on_the_waterfall diff cut_short refusals \
 	'bomb frame' 'bomb ratio' 'bomb columns' 'bomb notes' failure_keeps_the_old_output pipes \
-	no_output_replaces_the_recording \
+	no_output_replaces_the_recording a_closed_pipe \
 	a_later_minor_version the_committed_sample memory_is_flat
