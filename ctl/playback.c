@@ -9,6 +9,7 @@
 #include "playback.h"
 #include "util/fail.h"
 #include "util/progress.h"
+#include "util/scratch.h"
 
 struct walk {
 	struct playback *playback;
@@ -95,9 +96,8 @@ static void close_source(struct source *source)
 
 static int copy_to_file(const struct playback *playback)
 {
-	const char *directory = getenv("TMPDIR") ?: "/tmp";
-	int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	FILE *copy = fd < 0 ? NULL : fdopen(dup(fd), "w");
+	int fd = scratch_open("/tmp");
+	FILE *copy = fdopen(dup(fd), "w");
 	char buffer[1 << 16];
 	ssize_t size = 0;
 
@@ -105,7 +105,7 @@ static int copy_to_file(const struct playback *playback)
 		if (!fwrite(buffer, size, 1, copy))
 			break;
 	if (!copy || size || fclose(copy) || lseek(fd, 0, SEEK_SET))
-		die("cannot copy %s to %s: %m", playback->name, directory);
+		die("cannot copy %s to $TMPDIR or /tmp: %m", playback->name);
 	close(playback->fd);
 	return fd;
 }

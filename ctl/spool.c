@@ -5,7 +5,6 @@
  * very thing that is measured.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include "spool.h"
 #include "util/fail.h"
 #include "util/progress.h"
+#include "util/scratch.h"
 
 #define BLOCK_BYTES	(8 * IOSPAN_MESSAGE_MAX)
 #define MEMORY_BYTES	(256L << 20)
@@ -45,8 +45,7 @@ static FILE *next_file(struct spool *spool)
 	if (!spool->memory || ftello(spool->memory) < MEMORY_BYTES)
 		return spool->memory;
 	if (!spool->disk)
-		spool->disk = fdopen(open(getenv("TMPDIR") ?: "/var/tmp",
-					  O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), "w+");
+		spool->disk = fdopen(scratch_open("/var/tmp"), "w+");
 	return spool->disk;
 }
 

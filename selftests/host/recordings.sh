@@ -162,6 +162,10 @@ case_a_closed_pipe() {
 	same 'a regression still fails' "$(unread diff "$T/quiet" stall.iospan)" 3
 }
 
+case_an_empty_tmpdir() {
+	cmp <(iospan report stall.iospan) <(TMPDIR='' iospan report - < <(cat stall.iospan))
+}
+
 case_a_later_minor_version() {
 	local format
 
@@ -225,5 +229,5 @@ case_memory_is_flat() {
 
 run_cases report filters only_slow_ones_retained events_on_the_waterfall diff cut_short refusals \
 	'bomb frame' 'bomb ratio' 'bomb columns' 'bomb notes' failure_keeps_the_old_output pipes \
-	no_output_replaces_the_recording a_closed_pipe \
+	no_output_replaces_the_recording a_closed_pipe an_empty_tmpdir \
 	a_later_minor_version the_committed_sample memory_is_flat
