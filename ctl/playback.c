@@ -17,12 +17,17 @@ struct walk {
 	struct iospan_joiner *joiner;
 };
 
+static void show_progress(const struct walk *walk)
+{
+	progress("Reading the recording", walk->playback->recording->bytes_read, walk->playback->size);
+}
+
 static int take_batch(const void *batch, size_t size, void *arg)
 {
 	struct walk *walk = arg;
 
-	progress("Reading the recording", walk->playback->recording->bytes_read, walk->playback->size);
-	return iospan_joiner_feed(batch, size, walk->joiner);
+	show_progress(walk);
+	return walk->joiner ? iospan_joiner_feed(batch, size, walk->joiner) : 0;
 }
 
 static int take_event(const struct iospan_event *event, void *arg)
@@ -37,6 +42,7 @@ static int take_data(const struct iospan_attachment *attachment, const void *byt
 {
 	const struct iospan_visitor *visitor = ((struct walk *)arg)->visitor;
 
+	show_progress(arg);
 	return visitor->data(attachment, bytes, size, visitor->arg);
 }
 
@@ -49,7 +55,8 @@ int playback_walk(struct playback *playback, const struct iospan_handlers *handl
 	int result;
 
 	ours.size = sizeof(ours);
-	ours.batch = handlers ? take_batch : NULL;
+	/* The first walk unpacks the records in any case, and a later one only if asked. */
+	ours.batch = handlers || !recording->calls ? take_batch : NULL;
 	ours.event = ours.event ? take_event : NULL;
 	ours.data = ours.data ? take_data : NULL;
 	ours.arg = &walk;

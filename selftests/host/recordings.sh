@@ -166,6 +166,13 @@ case_an_empty_tmpdir() {
 	cmp <(iospan report stall.iospan) <(TMPDIR='' iospan report - < <(cat stall.iospan))
 }
 
+case_progress_on_a_terminal() {
+	split -n 12 stall.iospan "$T/part."
+	script -qec "for part in '$T'/part.*; do cat \$part; sleep 0.2; done | iospan info -" \
+		/dev/null < /dev/null > "$T/out"
+	contains "$T/out" 'Reading the recording: '
+}
+
 case_a_later_minor_version() {
 	local format
 
@@ -229,5 +236,5 @@ case_memory_is_flat() {
 
 run_cases report filters only_slow_ones_retained events_on_the_waterfall diff cut_short refusals \
 	'bomb frame' 'bomb ratio' 'bomb columns' 'bomb notes' failure_keeps_the_old_output pipes \
-	no_output_replaces_the_recording a_closed_pipe an_empty_tmpdir \
+	no_output_replaces_the_recording a_closed_pipe an_empty_tmpdir progress_on_a_terminal \
 	a_later_minor_version the_committed_sample memory_is_flat
