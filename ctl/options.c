@@ -24,7 +24,7 @@ static const char *parse_slower(const char *text, void *target)
 
 static const char *parse_bits(const char *text, const char *(*name)(unsigned int), uint32_t *bits)
 {
-	return strcasecmp(text, "none") ? parse_names(text, name, bits) : NULL;
+	return parse_matches(text, "none") ? NULL : parse_names(text, name, bits);
 }
 
 static const char *parse_categories(const char *text, void *target)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
-#include <string.h>
 
 #include "command.h"
 #include "playback.h"
@@ -85,7 +84,7 @@ static struct source *open_recording(const char *file, const char *output)
 static int show_main(struct options *options, char **operands)
 {
 	const char *file = operands[1] ? operands[0] : NULL, *id = operands[1] ?: operands[0];
-	struct search search = { .slowest = !strcasecmp(id, "slowest") };
+	struct search search = { .slowest = parse_matches(id, "slowest") };
 	struct source *source;
 	struct output *output;
 	struct view view;

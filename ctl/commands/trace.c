@@ -59,7 +59,7 @@ static const char *format_name(unsigned int i)
 
 static const char *parse_format(const char *text, void *target)
 {
-	return parse_choice(strcasecmp(text, "json") ? text : "jsonl", format_name, target);
+	return parse_choice(parse_matches(text, "json") ? "jsonl" : text, format_name, target);
 }
 
 struct trace {

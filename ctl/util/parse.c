@@ -146,6 +146,15 @@ static bool is_name(const char *word, size_t length, const char *name)
 	return i == length && !name[i];
 }
 
+bool parse_matches(const char *text, const char *name)
+{
+	size_t length;
+
+	text += strspn(text, SPACES);
+	length = strcspn(text, SPACES);
+	return is_name(text, length, name) && is_blank(text + length);
+}
+
 static const char *expected_names(const char *how_many, const char *(*name)(unsigned int))
 {
 	static char message[512];
@@ -179,7 +188,7 @@ const char *parse_names(const char *text, const char *(*name)(unsigned int), uin
 const char *parse_choice(const char *text, const char *(*name)(unsigned int), unsigned int *index)
 {
 	for (*index = 0; name(*index); ++*index)
-		if (is_name(text, strlen(text), name(*index)))
+		if (parse_matches(text, name(*index)))
 			return NULL;
 	return expected_names("one", name);
 }

@@ -66,6 +66,16 @@ TEST(lists)
 	EXPECT_NE(NULL, parse_pids("1,2,3,4,5,6", pids));
 }
 
+TEST(choices)
+{
+	unsigned int op;
+
+	EXPECT_EQ(NULL, parse_choice(" FSync\r\n", iospan_op_name, &op));
+	EXPECT_EQ(IOSPAN_OP_FSYNC, op);
+	EXPECT_NE(NULL, parse_choice("fsync write", iospan_op_name, &op));
+	EXPECT_NE(NULL, parse_choice(" ", iospan_op_name, &op));
+}
+
 TEST(names_are_tidied)
 {
 	static const struct {
