@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A session's totals, for Prometheus to scrape. */
 #include <errno.h>
-#include <signal.h>
 
 #include "command.h"
 #include "rows.h"
@@ -34,7 +33,6 @@ static int serve_main(struct options *options, char **operands)
 	struct session session;
 
 	session_open(&session, options, SESSION_EXISTING);
-	signal(SIGPIPE, SIG_IGN);
 	interrupt_catch();
 	http_serve(listener, scrape, &session,
 		   options->duration_ns ? now_ns() + options->duration_ns : UINT64_MAX);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,6 +11,7 @@
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define CLIENTS_MAX	128
 #define IDLE_SECONDS	30U
@@ -44,7 +46,7 @@ static struct addrinfo *resolve(const char *address)
 		die_usage("--listen '%s': expected ADDR:PORT, with a port up to 65535", address);
 	host = must(colon ? strndup(address + bracketed, colon - address - 2 * bracketed) :
 			    strdup(LOOPBACK));
-	error = getaddrinfo(*host ? host : NULL, port, &hints, &found);
+	error = getaddrinfo(*host ? host : NULL, text_format("%u", (uint16_t)number).s, &hints, &found);
 	if (error)
 		die("cannot listen on %s: %s", address, gai_strerror(error));
 	free(host);
@@ -148,6 +150,8 @@ void http_serve(int listener, http_page_fn page, void *arg, uint64_t deadline_ns
 	struct MHD_Daemon *daemon;
 	int events;
 
+	/* A client or a log that has gone must not end the server. */
+	signal(SIGPIPE, SIG_IGN);
 	daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, &server,
 				  MHD_OPTION_LISTEN_SOCKET, listener,
 				  MHD_OPTION_NOTIFY_CONNECTION, track, &server,
