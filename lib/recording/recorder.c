@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Writing a recording.  The module's messages go in as they came, never decoded. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -333,11 +334,22 @@ uint64_t iospan_recorder_size(const struct iospan_recorder *r)
 	return r->full ? r->max_bytes : r->file.offset;
 }
 
+static bool same_file(int a, int b)
+{
+	struct stat x, y;
+
+	return !fstat(a, &x) && !fstat(b, &y) && S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
+	       x.st_ino == y.st_ino;
+}
+
 int iospan_recorder_attach(struct iospan_recorder *r, const char *name, const char *format, int fd)
 {
 	ssize_t size = 1;
 	int error;
 
+	/* It would grow as fast as it is read. */
+	if (same_file(fd, r->file.fd))
+		return iospan_fail(r->io, -EINVAL, "the attachment \"%s\" is the recording itself", name);
 	if (++r->n_attachments > ATTACHMENTS_MAX)
 		return iospan_fail(r->io, -E2BIG, "a recording has at most %d attachments",
 				   ATTACHMENTS_MAX);
