@@ -78,10 +78,7 @@ static void print_text(const struct view *view, const struct sampler *sampler)
 {
 	struct sample sample = sampler_interval(sampler);
 
-	render_rates(view, &sample);
-	if (iospan_totals_row(sample.totals, IOSPAN_KEY_ALL)->calls)
-		render_percentiles(view, &sample);
-	render_top_down(view, sample.totals, sample.lost);
+	render_sample(view, &sample);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		if (keys_shown() & 1U << sections[i].key)
 			print_section(view, &sample, sections[i].key);

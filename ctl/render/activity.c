@@ -51,6 +51,15 @@ void render_percentiles(const struct view *view, const struct sample *sample)
 	fprintf(view->file, "max %s\n", text_max(all).s);
 }
 
+void render_sample(const struct view *view, const struct sample *sample)
+{
+	render_rates(view, sample);
+	render_count(view, sample->totals, sample->lost);
+	if (iospan_totals_row(sample->totals, IOSPAN_KEY_ALL)->calls)
+		render_percentiles(view, sample);
+	render_clocks(view, sample->totals);
+}
+
 /* The width of the character at "*text", which it then passes.  Escaped text is printable. */
 static int step(const char **text)
 {

@@ -12,6 +12,8 @@
 void render_rates(const struct view *view, const struct sample *sample);
 /* p50 to p99.99, and the maximum. */
 void render_percentiles(const struct view *view, const struct sample *sample);
+/* Both, and then the top-down view. */
+void render_sample(const struct view *view, const struct sample *sample);
 
 /* On a terminal, these leave out columns and shorten names so that a row fits a line. */
 void render_keyed_rows(const struct view *view, struct rows rows, uint32_t key, uint64_t interval_ns);

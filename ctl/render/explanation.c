@@ -24,7 +24,8 @@ void render_explanation(const struct view *view, const struct survey *survey, st
 	if (survey->slowest)
 		sharers = find_sharers(source, survey->slowest);
 	sampled.sample = survey->slowest;
-	render_calls(&sampled, totals, lost);
+	render_headline(view, totals, lost);
+	render_calls(&sampled, totals);
 	render_losses(view, session->losses, session->n_losses);
 	if (survey->slowest) {
 		fputs("\nSlowest: ", view->file);

@@ -24,22 +24,22 @@ static inline struct view view_of(FILE *file, const struct iospan_model *model)
 	return (struct view){ .file = file, .model = model, .style = style_of(file) };
 }
 
-/* The totals that these take hold IOSPAN_KEYS_VERDICT.  None prints a blank line at either end. */
+/* The totals that these take hold IOSPAN_KEYS_VERDICT.  None ends with a blank line. */
 
 /* "12,408 requests, 9.31 s inside calls.  p50 11 us  p99 48 ms  max 1.2 s  none lost" */
 void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
-/* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
-void render_verdict(const struct view *view, const struct iospan_totals *totals);
+/* The same, without the percentiles. */
+void render_count(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
 /* The stage tree of all calls, beside the slowest 1%. */
 void render_stage_tree(const struct view *view, const struct iospan_totals *totals);
-/* Time to durable, and what is at risk.  Returns false if there was nothing to say. */
-bool render_durability(const struct view *view, const struct iospan_totals *totals);
-/* Its two halves.  The second also says what is not counted. */
-bool render_time_to_durable(const struct view *view, const struct iospan_totals *totals);
-bool render_risk(const struct view *view, const struct iospan_totals *totals);
-/* Headline, verdict and stage tree. */
-void render_calls(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
+/* These two print nothing if no data was written. */
+void render_time_to_durable(const struct view *view, const struct iospan_totals *totals);
+void render_risk(const struct view *view, const struct iospan_totals *totals);
+/* What follows a headline: a blank line, the verdict and the stage tree. */
+void render_calls(const struct view *view, const struct iospan_totals *totals);
 /* The same, and then durability. */
+void render_clocks(const struct view *view, const struct iospan_totals *totals);
+/* The headline, and then both clocks. */
 void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
 /* A line for each loss that is not zero. */
 void render_losses(const struct view *view, const struct iospan_loss *const *losses, size_t n);

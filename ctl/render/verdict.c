@@ -6,27 +6,44 @@
 
 #define GAIN_SHOWN_MAX	1000
 
+static struct text text_calls(const struct iospan_row *all)
+{
+	struct text errors = { };
+
+	if (!all->calls)
+		return text_format("0 requests: no write or sync to a file or block device");
+	if (all->errors)
+		errors = text_format(" (%s failed)", text_count(all->errors).s);
+	return text_format("%s request%s%s, %s inside calls", text_count(all->calls).s,
+			   plural(all->calls), errors.s, text_time(all->latency_ns).s);
+}
+
+static struct text text_lost(uint64_t lost)
+{
+	return text_format("%s lost", lost ? text_count(lost).s : "none");
+}
+
+void render_count(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+{
+	fprintf(view->file, "%s; %s.\n", text_calls(iospan_totals_row(totals, IOSPAN_KEY_ALL)).s,
+		text_lost(lost).s);
+}
+
 void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	struct text losses = text_format("%s lost", lost ? text_count(lost).s : "none");
-	struct text errors = { }, calls, spread;
+	struct text calls = text_calls(all), spread;
 	bool narrow;
 
 	if (!all->calls) {
-		fprintf(view->file, "0 requests: no write or sync to a file or block device; %s.\n",
-			losses.s);
+		render_count(view, totals, lost);
 		return;
 	}
-	if (all->errors)
-		errors = text_format(" (%s failed)", text_count(all->errors).s);
-	calls = text_format("%s request%s%s, %s inside calls.", text_count(all->calls).s,
-			    plural(all->calls), errors.s, text_time(all->latency_ns).s);
 	spread = text_format("p50 %s  p99 %s  max %s  %s", text_estimate(iospan_percentile(all, 0.5)).s,
 			     text_estimate(iospan_percentile(all, 0.99)).s, text_max(all).s,
-			     losses.s);
-	narrow = view->style.bars && (int)(strlen(calls.s) + 2 + strlen(spread.s)) > view->style.columns;
-	fprintf(view->file, "%s%s%s\n", calls.s, narrow ? "\n" : "  ", spread.s);
+			     text_lost(lost).s);
+	narrow = view->style.bars && (int)(strlen(calls.s) + 3 + strlen(spread.s)) > view->style.columns;
+	fprintf(view->file, "%s.%s%s\n", calls.s, narrow ? "\n" : "  ", spread.s);
 }
 
 struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link)
@@ -89,7 +106,8 @@ static void render_bottleneck(const struct view *view, const char *title,
 		render_paragraph(view, "", "Try: %s%s", text_escape(advice).s, full_stop(advice));
 }
 
-void render_verdict(const struct view *view, const struct iospan_totals *totals)
+/* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
+static void render_verdict(const struct view *view, const struct iospan_totals *totals)
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
 	struct iospan_verdict whole = iospan_verdict(view->model, totals, all->stages), tail;
@@ -112,7 +130,7 @@ static bool has_times(const struct iospan_totals *totals)
 	       iospan_totals_row(totals, IOSPAN_KEY_RISK)->n_buckets;
 }
 
-bool render_time_to_durable(const struct view *view, const struct iospan_totals *totals)
+void render_time_to_durable(const struct view *view, const struct iospan_totals *totals)
 {
 	const struct iospan_row *settled = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
 	struct iospan_verdict verdict = iospan_verdict(view->model, totals, settled->stages);
@@ -120,14 +138,13 @@ bool render_time_to_durable(const struct view *view, const struct iospan_totals 
 	struct text p99 = text_estimate(iospan_durable_percentile(totals, 0.99));
 
 	if (!has_times(totals))
-		return false;
+		return;
 	if (verdict.stage)
 		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s; %s of it %s.", p50.s, p99.s,
 				 text_percent(verdict.share).s,
 				 text_escape(words_for(verdict.stage)).s);
 	else
 		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s.", p50.s, p99.s);
-	return true;
 }
 
 static uint64_t bytes_in(const struct iospan_totals *totals, enum iospan_state state)
@@ -144,7 +161,7 @@ static bool has_data(const struct iospan_totals *totals)
 	return has_times(totals);
 }
 
-bool render_risk(const struct view *view, const struct iospan_totals *totals)
+void render_risk(const struct view *view, const struct iospan_totals *totals)
 {
 	static const struct {
 		enum iospan_state state;
@@ -160,7 +177,7 @@ bool render_risk(const struct view *view, const struct iospan_totals *totals)
 	char list[512] = "", *at = list;
 
 	if (!has_data(totals))
-		return false;
+		return;
 	for (size_t i = 0; i < sizeof(unsafe) / sizeof(*unsafe); i++)
 		if (bytes_in(totals, unsafe[i].state))
 			at += sprintf(at, "%s%.16s %s", *list ? ", " : "",
@@ -170,18 +187,10 @@ bool render_risk(const struct view *view, const struct iospan_totals *totals)
 	render_paragraph(view, bytes_in(totals, IOSPAN_STATE_FAILED) ? view->style.alert : "",
 			 "Not yet safe: %s (mmap stores and earlier data are not counted).",
 			 *list ? list : "nothing");
-	return true;
 }
 
-bool render_durability(const struct view *view, const struct iospan_totals *totals)
+void render_calls(const struct view *view, const struct iospan_totals *totals)
 {
-	render_time_to_durable(view, totals);
-	return render_risk(view, totals);
-}
-
-void render_calls(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
-{
-	render_headline(view, totals, lost);
 	if (!iospan_totals_row(totals, IOSPAN_KEY_ALL)->latency_ns)
 		return;
 	fputc('\n', view->file);
@@ -190,12 +199,19 @@ void render_calls(const struct view *view, const struct iospan_totals *totals, u
 	render_stage_tree(view, totals);
 }
 
-void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+void render_clocks(const struct view *view, const struct iospan_totals *totals)
 {
-	render_calls(view, totals, lost);
+	render_calls(view, totals);
 	if (has_data(totals))
 		fputc('\n', view->file);
-	render_durability(view, totals);
+	render_time_to_durable(view, totals);
+	render_risk(view, totals);
+}
+
+void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+{
+	render_headline(view, totals, lost);
+	render_clocks(view, totals);
 }
 
 void render_losses(const struct view *view, const struct iospan_loss *const *losses, size_t n)

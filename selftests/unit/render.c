@@ -8,6 +8,7 @@
 #include <json_tokener.h>
 #undef json_bool
 
+#include "render/activity.h"
 #include "render/jsonl.h"
 #include "render/line.h"
 #include "render/render.h"
@@ -225,6 +226,23 @@ TEST_F(render, the_verdict_comes_first)
 	EXPECT_SAYS("99% of it dirty in the page cache");
 	EXPECT_SAYS("Not yet safe: nothing");
 	iospan_totals_free(totals);
+	iospan_tally_free(tally);
+}
+
+TEST_F(render, stat_gives_its_percentiles_once)
+{
+	struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_VERDICT);
+	struct view view = view_of(self->file, self->model);
+	struct sample sample = { .interval_ns = 1000 * MS };
+
+	add_write(self->spool, 1, "/a");
+	walk(self->spool, iospan_tally_add, tally);
+	sample.totals = iospan_tally_totals(tally);
+	render_sample(&view, &sample);
+	fflush(self->file);
+	EXPECT_SAYS("no errors.\n1 request, 41 ms inside calls; none lost.\np50 41 ms  p90 41 ms  ");
+	EXPECT_SAYS("p99.99 41 ms  max 41 ms\n\nBottleneck: ");
+	iospan_totals_free(sample.totals);
 	iospan_tally_free(tally);
 }
 
