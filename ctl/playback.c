@@ -74,8 +74,7 @@ int playback_walk(struct playback *playback, const struct iospan_handlers *handl
 		note("%s is cut short; its whole blocks hold %s request%s", playback->name,
 		     text_count(recording->calls).s, plural(recording->calls));
 	playback->warned = recording->cut_short;
-	playback->source.totals = recording->totals;
-	playback->source.session = recording->totals ? recording->session : NULL;
+	playback->ended = recording->totals ? recording->session : NULL;
 	return result;
 }
 
@@ -182,7 +181,7 @@ struct counts playback_counts(const struct playback *playback, const struct sele
 			      uint64_t taken)
 {
 	const struct iospan_recording *recording = playback->recording;
-	const struct iospan_session *session = playback->source.session;
+	const struct iospan_session *session = playback->ended;
 	struct counts counts = counts_of(session, recording->calls);
 
 	/* A flight recorder is meant to overwrite. */

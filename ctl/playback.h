@@ -10,6 +10,7 @@
 struct playback {
 	struct source source;
 	const struct iospan_recording *recording;
+	const struct iospan_session *ended;	/* NULL until a walk has found the totals */
 	const char *name;		/* for messages */
 	struct iospan_reader *reader;
 	int fd;

@@ -9,33 +9,19 @@
 struct session_source {
 	struct source source;
 	struct session session;
-	struct iospan_session *state;
-	struct iospan_totals *totals;
 };
 
 static int walk(struct source *source, const struct iospan_handlers *handlers)
 {
-	struct session_source *live = (struct session_source *)source;
-	struct iospan *io = live->session.io;
-	int result = session_check(io, iospan_requests(io, handlers->request, handlers->arg));
+	struct iospan *io = ((struct session_source *)source)->session.io;
 
-	if (result)
-		return result;
-	iospan_session_free(live->state);
-	iospan_totals_free(live->totals);
-	session_check(io, iospan_session_get(io, &live->state));
-	session_check(io, iospan_totals_get(io, IOSPAN_KEYS_VERDICT, &live->totals));
-	source->session = live->state;
-	source->totals = live->totals;
-	return 0;
+	return session_check(io, iospan_requests(io, handlers->request, handlers->arg));
 }
 
 static void close_source(struct source *source)
 {
 	struct session_source *live = (struct session_source *)source;
 
-	iospan_session_free(live->state);
-	iospan_totals_free(live->totals);
 	session_close(&live->session);
 	free(live);
 }

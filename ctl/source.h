@@ -24,10 +24,6 @@ struct source {
 	uint64_t (*marks)(struct source *source, const struct iospan_request *request,
 			  mark_fn fn, void *arg);
 	void (*close)(struct source *source);
-
-	/* As the last whole walk left them.  Either is NULL if a recording is cut short. */
-	const struct iospan_session *session;
-	const struct iospan_totals *totals;
 };
 
 /* What --session, or "default", retains now. */

@@ -34,7 +34,7 @@ static void report_json(FILE *file, const struct playback *playback, const struc
 {
 	struct jsonl *jsonl = jsonl_new(file, playback->source.model);
 
-	jsonl_summary(jsonl, summary->counts, playback->source.session, summary->totals);
+	jsonl_summary(jsonl, summary->counts, playback->ended, summary->totals);
 	jsonl_close(jsonl);
 }
 

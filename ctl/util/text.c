@@ -127,6 +127,11 @@ struct text text_hex(const uint8_t *bytes, size_t size)
 	return text;
 }
 
+static bool locale_is_utf8(void)
+{
+	return !strcmp(nl_langinfo(CODESET), "UTF-8");
+}
+
 struct text text_bar(double fraction, int width)
 {
 	static const char *const eighths[] = {
@@ -152,11 +157,6 @@ const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-bool locale_is_utf8(void)
-{
-	return !strcmp(nl_langinfo(CODESET), "UTF-8");
-}
-
 size_t utf8_decode(const char *string, uint32_t *character)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -175,13 +175,6 @@ size_t utf8_decode(const char *string, uint32_t *character)
 	if (*character < least[length] || *character > 0x10ffff || *character >> 11 == 0x1b)
 		return 0;
 	return length;
-}
-
-size_t utf8_length(const char *string)
-{
-	uint32_t character;
-
-	return utf8_decode(string, &character);
 }
 
 bool is_control(uint32_t c)

@@ -38,11 +38,9 @@ struct long_text text_task(const struct iospan_task *task);
 /* "" for 1, else "s". */
 const char *plural(uint64_t count);
 /* The length of the valid UTF-8 character at "string", or 0. */
-size_t utf8_length(const char *string);
 size_t utf8_decode(const char *string, uint32_t *character);
 /* Whether it can move the cursor, break a line or reorder the text around it. */
 bool is_control(uint32_t character);
-bool locale_is_utf8(void);
 
 /* How a stream may be decorated.  The strings are empty where there is no colour. */
 struct style {
