@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "capture.h"
+#include "rows.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/progress.h"
@@ -126,13 +127,11 @@ static bool is_over(struct pump *pump)
 
 static uint64_t bytes_at_risk(struct iospan *io)
 {
-	const struct iospan_row *risk;
 	struct iospan_totals *totals;
 	uint64_t bytes;
 
 	session_check(io, iospan_totals_get(io, IOSPAN_KEY_BIT(RISK), &totals));
-	risk = iospan_totals_row(totals, IOSPAN_KEY_RISK);
-	bytes = risk->state_bytes[IOSPAN_STATE_DIRTY] + risk->state_bytes[IOSPAN_STATE_WRITTEN];
+	bytes = row_at_risk(iospan_totals_row(totals, IOSPAN_KEY_RISK));
 	iospan_totals_free(totals);
 	return bytes;
 }

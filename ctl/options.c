@@ -52,11 +52,6 @@ static const char *parse_ring(const char *text, void *target)
 	return fault ?: bytes < 64 << 10 || bytes > 1 << 30 ? "expected 64K to 1G" : NULL;
 }
 
-static const char *parse_duration(const char *text, void *target)
-{
-	return parse_seconds(text, target) ?: *(uint64_t *)target ? NULL : "it cannot be zero";
-}
-
 /* Returns how many there are.  The last is --help, which has no parser. */
 static size_t gather_flags(const struct command *command, struct options *options,
 			   struct flag flags[FLAGS_MAX])

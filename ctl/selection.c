@@ -5,11 +5,6 @@
 #include "selection.h"
 #include "util/fail.h"
 
-const char *parse_range_end(const char *text, void *target)
-{
-	return parse_seconds(text, target) ?: *(uint64_t *)target ? NULL : "it cannot be zero";
-}
-
 static void add_device(struct selection *selection, const char *name, size_t length)
 {
 	if (selection->n_devices < SELECTION_DEVICES_MAX)

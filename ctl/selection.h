@@ -18,7 +18,7 @@ struct time_range {
 #define FROM_FLAG(range)	{ "from", "TIME", "only calls from this long after the start",	\
 				  parse_seconds, &(range).from_ns, 0 }
 #define TO_FLAG(range)		{ "to", "TIME", "only calls until this long after the start",	\
-				  parse_range_end, &(range).to_ns, 0 }
+				  parse_duration, &(range).to_ns, 0 }
 
 struct selection {
 	bool narrows;		/* else it takes every request */
@@ -29,7 +29,6 @@ struct selection {
 	char devices[SELECTION_DEVICES_MAX][32];	/* the kernel's names */
 };
 
-const char *parse_range_end(const char *text, void *target);
 
 /* Dies if a filter makes no sense for this recording. */
 void selection_init(struct selection *selection, const struct options *options,

@@ -21,10 +21,4 @@ extern const struct exporter chrome_exporter, csv_exporter, folded_exporter, jso
 /* The page is no stream: it picks what to show in one walk, and shows it in another. */
 void export_html(FILE *file, struct playback *playback, const struct selection *selection);
 
-/* Where a run of segments ends, from the request's start. */
-static inline uint64_t segments_end(const struct iospan_segment *segments, size_t n)
-{
-	return n ? segments[n - 1].at_ns + segments[n - 1].for_ns : 0;
-}
-
 #endif /* CTL_EXPORT_EXPORTER_H */

@@ -452,13 +452,9 @@ static void *otlp_open(FILE *file, const struct iospan_recording *recording)
 void *otlp_open_here(FILE *file, const struct iospan_model *model)
 {
 	struct utsname names;
-	struct timespec wall;
-	uint64_t now = now_ns();
 
-	clock_gettime(CLOCK_REALTIME, &wall);
 	uname(&names);
-	return otlp_new(file, model, names.nodename, wall.tv_sec * NS_PER_S + wall.tv_nsec - now, now,
-			getenv("TRACEPARENT"));
+	return otlp_new(file, model, names.nodename, unix_offset_now(), now_ns(), getenv("TRACEPARENT"));
 }
 
 void otlp_flush(void *state)

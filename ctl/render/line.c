@@ -27,10 +27,8 @@ enum { ID = 13, COMM = 22, PID = 38, OP = 46, SIZE = 64, LATENCY = 73, MOSTLY = 
 void *lines_open(FILE *file, const struct iospan_model *model)
 {
 	struct lines *lines = must(calloc(1, sizeof(*lines)));
-	struct timespec wall;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	lines->epoch_ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - now_ns();
+	lines->epoch_ns = unix_offset_now();
 	lines->second = -1;
 	lines->file = file;
 	lines->model = model;

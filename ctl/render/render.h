@@ -64,6 +64,12 @@ static inline struct iospan_amount largest_stage(const struct iospan_request *re
 	return largest;
 }
 
+/* Where a run of segments ends, from the request's start. */
+static inline uint64_t segments_end(const struct iospan_segment *segments, size_t n)
+{
+	return n ? segments[n - 1].at_ns + segments[n - 1].for_ns : 0;
+}
+
 /* The other requests that an I/O carried. */
 struct sharers {
 	uint64_t count;

@@ -65,16 +65,11 @@ static void begin_section(struct waterfall *fall, const char *title, uint64_t fo
 	table_cell(fall->section, FOR, "%s", for_ns ? text_time(for_ns).s : "");
 }
 
-static uint64_t end_of(const struct iospan_segment *segments, size_t n)
-{
-	return n ? segments[n - 1].at_ns + segments[n - 1].for_ns : 0;
-}
-
 /* What the omitted segments held is known by stage, though not in order. */
 static void draw_rest(struct waterfall *fall)
 {
 	const struct iospan_request *request = fall->request;
-	uint64_t end = end_of(request->segments, request->n_segments);
+	uint64_t end = segments_end(request->segments, request->n_segments);
 	struct libscols_line *rest;
 
 	if (end >= request->latency_ns)
@@ -167,7 +162,7 @@ static void name_holder(struct libscols_line *line, const struct waterfall *fall
 static void draw_durability(struct waterfall *fall)
 {
 	const struct iospan_durability *durability = fall->request->durability;
-	uint64_t end = end_of(durability->segments, durability->n_segments);
+	uint64_t end = segments_end(durability->segments, durability->n_segments);
 
 	fall->axis_ns = MAX(end, fall->axis_ns);
 	begin_section(fall, durability->state == IOSPAN_STATE_DURABLE ? "until it was durable" :

@@ -21,6 +21,14 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+uint64_t unix_offset_now(void)
+{
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	return wall.tv_sec * NS_PER_S + wall.tv_nsec - now_ns();
+}
+
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
 	int saved = errno;

@@ -11,6 +11,8 @@
 #define NS_PER_S	UINT64_C(1000000000)
 
 uint64_t now_ns(void);
+/* Add it to such a time to get that of the wall clock. */
+uint64_t unix_offset_now(void);
 
 /* A reader that closes our pipe has had enough: we exit quietly, with this status. */
 extern int closed_pipe_status;

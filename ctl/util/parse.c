@@ -102,6 +102,11 @@ const char *parse_seconds(const char *text, void *target)
 	return parse_quantity(text, times, NS_PER_S, EXPECTED_TIME, target);
 }
 
+const char *parse_duration(const char *text, void *target)
+{
+	return parse_seconds(text, target) ?: *(uint64_t *)target ? NULL : "it cannot be zero";
+}
+
 const char *parse_size(const char *text, void *target)
 {
 	return parse_quantity(text, sizes, 1, "expected a size, such as 512K, 64M or 1.5G", target);

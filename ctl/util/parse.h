@@ -11,6 +11,7 @@ const char *parse_string(const char *text, void *target);	/* const char *, not e
 const char *parse_number(const char *text, void *target);	/* uint64_t */
 const char *parse_time(const char *text, void *target);		/* uint64_t ns; needs a unit */
 const char *parse_seconds(const char *text, void *target);	/* the same, but "2" is 2 s */
+const char *parse_duration(const char *text, void *target);	/* the same, and not zero */
 const char *parse_size(const char *text, void *target);		/* uint64_t; K is 1024 */
 
 /* Whether the text is this name, in any case and between any spaces. */
