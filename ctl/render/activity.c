@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-#include <wchar.h>
 
 #include "activity.h"
 #include "table.h"
 
 /* A terminal at least this wide gets every column. */
 #define WIDE		132
-#define NAME_COLUMNS_MIN	12
 
 static double per_second(uint64_t count, uint64_t interval_ns)
 {
@@ -60,71 +57,10 @@ void render_sample(const struct view *view, const struct sample *sample)
 	render_clocks(view, sample->totals);
 }
 
-/* The width of the character at "*text", which it then passes.  Escaped text is printable. */
-static int step(const char **text)
-{
-	wchar_t character = L'?';
-	int size = mbtowc(&character, *text, strnlen(*text, 6));
-
-	*text += size > 0 ? size : 1;
-	return wcwidth(character);
-}
-
-static int width_of(const char *text)
-{
-	int width = 0;
-
-	while (text && *text)
-		width += step(&text);
-	return width;
-}
-
-static int column_width(struct libscols_table *table, size_t index)
-{
-	struct libscols_column *column = scols_table_get_column(table, index);
-	int width = width_of(scols_cell_get_data(scols_column_get_header(column)));
-	struct libscols_iter *iter = must(scols_new_iter(SCOLS_ITER_FORWARD));
-	struct libscols_line *line;
-
-	while (!scols_table_next_line(table, iter, &line)) {
-		int cell = width_of(scols_cell_get_data(scols_line_get_cell(line, index)));
-
-		width = cell > width ? cell : width;
-	}
-	scols_free_iter(iter);
-	return width;
-}
-
-/* The names are in the first column.  They lose their start, as a path's end says most. */
-static void shorten_names(struct libscols_table *table, int room)
-{
-	struct libscols_iter *iter = must(scols_new_iter(SCOLS_ITER_FORWARD));
-	struct libscols_line *line;
-
-	while (!scols_table_next_line(table, iter, &line)) {
-		const char *name = scols_cell_get_data(scols_line_get_cell(line, 0));
-		int width = width_of(name);
-
-		if (width <= room)
-			continue;
-		while (width > room - 2)
-			width -= step(&name);
-		table_cell(line, 0, "..%s", name);
-	}
-	scols_free_iter(iter);
-}
-
 static void print_fitted(const struct view *view, struct libscols_table *table)
 {
-	int room = view->style.columns;
-
-	if (view->style.bars) {
-		for (size_t i = 1; i < scols_table_get_ncols(table); i++)
-			if (!scols_column_is_hidden(scols_table_get_column(table, i)))
-				room -= column_width(table, i) +
-					width_of(scols_table_get_column_separator(table) ?: " ");
-		shorten_names(table, room > NAME_COLUMNS_MIN ? room : NAME_COLUMNS_MIN);
-	}
+	if (view->style.bars)
+		table_fit(table, view->style.columns);
 	table_print(table, view->file);
 }
 

@@ -15,6 +15,8 @@ struct column {
 struct libscols_table *table_new(const struct column *columns, size_t n);
 struct libscols_line *table_line(struct libscols_table *table, struct libscols_line *parent);
 void table_cell(struct libscols_line *line, size_t column, const char *format, ...) __printf(3, 4);
+/* Shorten the names in the first column, so that a row fits a line of this width. */
+void table_fit(struct libscols_table *table, int width);
 /* Print and free. */
 void table_print(struct libscols_table *table, FILE *file);
 
