@@ -76,7 +76,8 @@ static int dispatch(int argc, char **argv)
 		return 0;
 	}
 	if (asks_for(argv[1], "--help", "-h")) {
-		if (argc > 2 && strcmp(argv[2], "help"))
+		if (argc > 2 && !asks_for(argv[2], "--help", "-h") &&
+		    !asks_for(argv[2], "--version", "-V"))
 			options_help(find_command(argv[2]));
 		else
 			print_help(stdout);

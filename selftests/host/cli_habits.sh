@@ -37,6 +37,12 @@ the_manual_has_every_command_and_option() {
 	done
 }
 
+help_on_help() {
+	for word in help --help version; do
+		[ "$(iospan help $word)" = "$(iospan --help)" ]
+	done
+}
+
 version() { iospan --version | grep -qxE 'iospan [0-9]+\.[0-9]+\.[0-9]+'; }
 
 mistakes_get_suggestions() {
@@ -89,7 +95,7 @@ completion() {
 
 cases=(every_command_has_help_with_examples the_manual_has_every_command_and_option version
 	mistakes_get_suggestions bad_values_name_the_cause a_failure_leaves_the_old_file
-	a_full_disk_is_an_error completion)
+	a_full_disk_is_an_error help_on_help completion)
 ktap_print_header
 ktap_set_plan ${#cases[@]}
 for name in "${cases[@]}"; do
