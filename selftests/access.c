@@ -327,7 +327,21 @@ static bool is_span_id(const char *value)
 	return attr->nla_type == IOSPAN_A_SPAN_ID || attr->nla_type == IOSPAN_A_PARENT_SPAN_ID;
 }
 
-TEST_F(access, no_kernel_address)
+/* Whether these are whole attributes, with nothing but zeros between them. */
+static bool is_padded_with_zeros(const char *at, const char *end)
+{
+	for (const struct nlattr *attr; at < end; at += NLA_ALIGN(attr->nla_len)) {
+		attr = (const void *)at;
+		if (attr->nla_len < NLA_HDRLEN ||
+		    memcmp(at + attr->nla_len, "\0\0\0", NLA_ALIGN(attr->nla_len) - attr->nla_len) ||
+		    ((attr->nla_type & NLA_F_NESTED) &&
+		     !is_padded_with_zeros(at + NLA_HDRLEN, at + attr->nla_len)))
+			return false;
+	}
+	return at == end;
+}
+
+TEST_F(access, no_kernel_address_or_stray_byte)
 {
 	ASSERT_EQ(0, system("modprobe -qa crc32c_generic ext4; mkfs.ext4 -qF /dev/vda 16M >/dev/null"));
 	ASSERT_EQ(0, system("mount /dev/vda /mnt && spans /mnt/log && umount /mnt"));
@@ -340,6 +354,11 @@ TEST_F(access, no_kernel_address)
 			put(IOSPAN_A_KEYS, &(uint32_t){ IOSPAN_KEYS_ALL }, 4);
 		ASSERT_EQ(0, exchange()) TH_LOG("command %d", op->command);
 		EXPECT_TRUE(replied || op->command == IOSPAN_CMD_INFLIGHT_GET);
+		for (char *at = replies, *end; at < replies + replied; at = end) {
+			end = at + ((struct nlmsghdr *)at)->nlmsg_len;
+			EXPECT_TRUE(is_padded_with_zeros(at + NLMSG_LENGTH(GENL_HDRLEN), end))
+				TH_LOG("command %d", op->command);
+		}
 
 		for (size_t at = 4; at + sizeof(uint64_t) <= replied; at += 4) {
 			uint64_t value;

@@ -119,6 +119,7 @@ case_the_page_of_stages_is_current() {
 
 case_the_example_of_the_library_runs() {
 	[ -n "${IOSPAN_TOP:-}" ] || skip 'it needs the source tree'
+	command -v cc > /dev/null || skip 'this guest has no compiler'
 	sed -n '/^    #include <iospan.h>/,/^Conventions/{ /^Conventions/q; p }' \
 		"$IOSPAN_TOP/Documentation/library.rst" |
 		cc -Wall -Werror -xc - -I"$IOSPAN_TOP"/{lib,kmod/uapi} -L"$IOSPAN_BUILD" -liospan \

@@ -83,6 +83,47 @@ case_many_ios_one_folio() {
 	check "$OUT" "all is durable" '.[0].durability.bytes.durable | is(8388608)'
 }
 
+case_thousands_in_flight() {
+	local cue
+
+	filesystem /dev/vda
+	session --comm corner
+	exec {cue}> >(corner cued_threads 4200)
+	await '[ -e /mnt/file ]'
+	fsfreeze -f /mnt
+	defer eval 'fsfreeze -u /mnt 2> /dev/null || :'
+	exec {cue}>&-
+	await "[ \$(grep -ls '^State:.D' /proc/\$(pidof corner)/task/*/status | wc -l) = 4200 ]" 600
+	same "calls listed" "$(iospan inflight --json | wc -l)" 4200
+	fsfreeze -u /mnt
+	wait $!
+}
+
+# A flush that comes during a write cannot be known to have come after its copying.
+case_overtaken_by_sync() {
+	[ -e /proc/sys/vm/unprivileged_userfaultfd ] || skip "this kernel has no userfaultfd"
+	filesystem /dev/vda commit=600
+	fill /mnt/file 1
+	(cd /mnt && traced -- "$LIB/corner" overtaken 1)
+	check "$OUT" "the write awaits the next flush" 'writes[].durability.state | is("written")' \
+		"and has its I/O" 'writes[].ios | length | at_least(1)'
+}
+
+# A reflink has no I/O of its own, so only the file's record of errors could fail it.
+case_earlier_error() {
+	FS=xfs
+	mapped_disk flaky '0 1048576 linear /dev/vda 0'
+	filesystem /dev/mapper/flaky
+	fill /mnt/file 1
+	fill /mnt/source 1
+	mapped_disk flaky '0 1048576 error' --nolockfs
+	xfs_io -c 'pwrite -q 0 4k' -c 'sync_range -w 0 4k' -c 'sync_range -a 0 4k' /mnt/file 2> $T/said || :
+	contains $T/said 'Input/output'
+	mapped_disk flaky '0 1048576 linear /dev/vda 0' --nolockfs
+	traced -- xfs_io -c 'copy_range -d 64k -l 64k /mnt/source' -c fsync /mnt/file
+	check "$OUT" "it is not held against a later write" 'writes[].durability.state | is("durable")'
+}
+
 case_reused_name() {
 	filesystem /dev/vda
 	(cd /mnt && traced -- "$LIB/corner" reused_name 100)
@@ -108,5 +149,5 @@ case_gap_in_watching() {
 }
 
 run_cases ftrace_switch tracepoints_need_privilege ring_larger_than_memory refused_aio \
-	half_refused_aio skipped_completions overflowing_ring many_ios_one_folio reused_name \
-	gap_in_watching
+	half_refused_aio skipped_completions overflowing_ring many_ios_one_folio thousands_in_flight \
+	overtaken_by_sync earlier_error reused_name gap_in_watching

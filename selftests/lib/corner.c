@@ -10,11 +10,14 @@
 #include <libaio.h>
 #include <liburing.h>
 #include <linux/perf_event.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -95,6 +98,14 @@ static void crowd(long count, int own_files)
 static void threads(long count)
 {
 	shared = create("file");
+	crowd(count, 0);
+}
+
+/* The file is made at once, and the writes begin when standard input ends. */
+static void cued_threads(long count)
+{
+	shared = create("file");
+	getchar();
 	crowd(count, 0);
 }
 
@@ -219,6 +230,42 @@ static void refused_aio(long count)
 	}
 }
 
+static char *absent_page;
+
+/* Syncs the file while its writer waits for that page, and then makes the page unreadable. */
+static void *sync_on_fault(void *faults)
+{
+	struct uffd_msg fault;
+
+	if (read((long)faults, &fault, sizeof(fault)) < 0 || fdatasync(shared) ||
+	    mprotect(absent_page, getpagesize(), PROT_NONE) || close((long)faults))
+		err(1, "cannot overtake the write");
+	return NULL;
+}
+
+/* A write of two bytes whose first is on the disk before it finds that it has no second. */
+static void overtaken(long unused)
+{
+	long faults = syscall(SYS_userfaultfd, 0), page = getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct uffdio_register absent = {
+		.range = { (long)pages + page, page },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
+	pthread_t thread;
+
+	shared = create("file");
+	absent_page = pages + page;
+	absent_page[-1] = 'c';
+	if (ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }) ||
+	    ioctl(faults, UFFDIO_REGISTER, &absent) ||
+	    pthread_create(&thread, NULL, sync_on_fault, (void *)faults))
+		err(1, "userfaultfd");
+	if (pwrite(shared, absent_page - 1, 2, page - 1) != 1)
+		errx(1, "the write was not cut short");
+	pthread_join(thread, NULL);
+}
+
 /* The name passes to a new file, while the old one lives on under another. */
 static void reused_name(long count)
 {
@@ -258,7 +305,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		MODE(overwrites), MODE(files), MODE(long_paths), MODE(threads), MODE(mounts),
 		MODE(chain), MODE(overflow), MODE(refused_aio), MODE(reused_name), MODE(count_event),
-		MODE(quiet), MODE(half_refused),
+		MODE(quiet), MODE(half_refused), MODE(cued_threads), MODE(overtaken),
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {
