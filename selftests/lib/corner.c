@@ -237,7 +237,7 @@ static void *sync_on_fault(void *faults)
 {
 	struct uffd_msg fault;
 
-	if (read((long)faults, &fault, sizeof(fault)) < 0 || fdatasync(shared) ||
+	if (read((long)faults, &fault, sizeof(fault)) < 0 || fsync(shared) ||
 	    mprotect(absent_page, getpagesize(), PROT_NONE) || close((long)faults))
 		err(1, "cannot overtake the write");
 	return NULL;
