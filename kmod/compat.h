@@ -86,7 +86,16 @@ static inline bool task_memory_debt(const struct task_struct *task)
 #define IO_URING_SUBMIT_ARGS	struct io_kiocb *kreq, bool force_nonblock
 #endif
 
+/* Which ways a request can take to its end without passing the flush of completions. */
+#define IO_URING_POLL_FREES	(!KERNEL_FROM(6, 6))
 #define IO_URING_POST_FREES	(!KERNEL_FROM(6, 10))
+
+#define HAVE_WRITEV_FIXED	KERNEL_FROM(6, 15)
+
+#if __has_include(<linux/fserror.h>)
+#include <linux/fserror.h>
+#define HAVE_FSERROR
+#endif
 
 #if KERNEL_FROM(6, 13)
 #define IO_URING_COMPLETE_ARGS	struct io_ring_ctx *ctx, void *req, struct io_uring_cqe *cqe

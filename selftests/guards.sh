@@ -62,10 +62,68 @@ case_half_refused_aio() {
 }
 
 case_skipped_completions() {
+	FS=xfs
 	filesystem /dev/vda
 	session --comm corner
-	corner quiet 64
-	nothing_left 64 64
+	corner quiet 32
+	nothing_left 64 32
+	check "$OUT" "a linked sync proves the write before it" '.[0].durability.bytes.durable | is(32)'
+}
+
+case_mounted_sync() {
+	FS=xfs
+	filesystem /dev/vda sync
+	traced -- xfs_io -fC 'pwrite -q 0 4k' -C 'open -d /mnt/file' -C 'pwrite -q 8k 4k' /mnt/file
+	check "$OUT" "buffered and direct" 'writes | map(.durability.state) | is(["durable", "durable"])'
+}
+
+# sync(2) holds on to one superblock while it waits for the next.
+case_unmounted_under_sync() {
+	FS=xfs
+	filesystem /dev/vda
+	mapped_disk held '0 1048576 linear /dev/vdb 0'
+	FS=ext4 filesystem /dev/mapper/held '' $T/held
+	put $T/held/file dirty
+	dmsetup suspend --nolockfs held
+	session --op write --device /mnt
+	neighbour sync
+	defer dmsetup resume held
+	await "[[ \$(cat /proc/$!/stack) = *sync_inodes_sb* ]]"
+	put /mnt/file 123
+	umount /mnt
+	accounts
+	check "$OUT" "the unmount proves it" '.[0].durability.bytes.durable | is(4)'
+}
+
+# sync(2) succeeds on a filesystem that has shut down.  Not every kernel's btrfs can.
+case_shut_down() {
+	null_disk 0
+	for FS in ext4 xfs btrfs; do
+		filesystem /dev/nullb0
+		iospan start --session $FS --op write --device /mnt > /dev/null
+		defer quietly iospan stop --session $FS
+		xfs_io -fc 'pwrite -q 0 4k' -c 'sync_range -w 0 0' -c 'sync_range -a 0 0' /mnt/file
+		if xfs_io -xc shutdown /mnt; then
+			sync
+			accounts --session $FS
+			check "$OUT" "on $FS it proves nothing" '.[0].durability.bytes.durable // 0 | is(0)'
+		else
+			same "what cannot shut down" $FS btrfs
+		fi
+		umount /mnt
+	done
+}
+
+case_full_table_beside() {
+	filesystem /dev/vda
+	session --comm corner
+	(taskset -pc 0 $BASHPID > /dev/null && corner files 3000)
+	iospan start --session fresh --comm corner > /dev/null
+	defer quietly iospan stop --session fresh
+	(taskset -pc 0 $BASHPID > /dev/null && corner overwrites 1000)
+	accounts --session fresh --by file
+	check "$OUT" "another session's full table costs this one no row" \
+		'.[0].by_file | map([.path, .requests]) | is([["/mnt/file", 1000]])'
 }
 
 case_overflowing_ring() {
@@ -150,4 +208,5 @@ case_gap_in_watching() {
 
 run_cases ftrace_switch tracepoints_need_privilege ring_larger_than_memory refused_aio \
 	half_refused_aio skipped_completions overflowing_ring many_ios_one_folio thousands_in_flight \
-	overtaken_by_sync earlier_error reused_name gap_in_watching
+	overtaken_by_sync earlier_error reused_name gap_in_watching mounted_sync \
+	unmounted_under_sync shut_down full_table_beside

@@ -279,6 +279,10 @@ struct iospan_request *iospan_async_bind(const void *key, struct file *filp)
 		if (req->state & RQ_COUNTING)
 			iospan_counts_resume(&req->counts, current);
 	}
+	if (req->op != IOSPAN_OP_WRITE) {
+		req->state |= RQ_RICH;
+		req->issued = req->cursor;
+	}
 	iospan_task_bind(task, req);
 	return req->target.file || aim(task, key, filp) ? req : NULL;
 }
@@ -318,7 +322,8 @@ void iospan_async_complete(const void *key, long result)
 /*
  * io_submit() returns, and the task is bound to the last request that it worked
  * on.  One that it has refused will never complete.  If it took others first it
- * returns their number, so the sign is a write that never reached the filesystem.
+ * returns their number, so the sign is a write that never reached the filesystem,
+ * or a sync that was not passed on.
  */
 void iospan_async_submitted(struct iospan_task *task, long result)
 {
@@ -328,8 +333,9 @@ void iospan_async_submitted(struct iospan_task *task, long result)
 
 	if (result < 0)
 		iospan_async_complete(key, result);
-	else if (req->op == IOSPAN_OP_WRITE && !(req->state & RQ_WRITING) && volume &&
-		 (volume->hooked || volume->raw || volume->in_memory))
+	else if (req->op != IOSPAN_OP_WRITE ||
+		 (!(req->state & RQ_WRITING) && volume &&
+		  (volume->hooked || volume->raw || volume->in_memory)))
 		iospan_async_forget(key, true);
 	/* Another CPU may have completed it first. */
 	if (task->request)

@@ -74,7 +74,8 @@ static __always_inline void iospan_request_write(struct iospan_request *req,
 			req->bytes = bytes;
 		state |= RQ_PLACED | RQ_SIZED;
 	}
-	if (unlikely(iocb && (iocb->ki_flags & IOCB_DSYNC)))
+	/* A direct write may be synced by FUA or by a worker, where no hook would see it. */
+	if (how == RQ_DIRECT && unlikely(iocb_is_dsync(iocb)))
 		state |= RQ_DSYNC;
 
 	size = i_size_read(inode);

@@ -147,7 +147,7 @@ static noinline void close_unusual(struct iospan_request *req)
 
 static noinline void report_sync(struct iospan_request *req)
 {
-	struct iospan_cover all = { 0, U64_MAX, req->start };
+	struct iospan_cover all = { 0, U64_MAX, req->issued ?: req->start };
 	struct iospan_file *file = req->target.file;
 	u64 start = 0, end = U64_MAX;
 
@@ -168,7 +168,7 @@ static noinline void report_sync(struct iospan_request *req)
 	}
 	/* Only these say that data was lost. */
 	if (!req->result || req->result == -EIO || req->result == -ENOSPC || req->result == -EROFS)
-		iospan_writeback_synced(file, start, end, req->start, req->result, req->cursor);
+		iospan_writeback_synced(file, start, end, all.before, req->result, req->cursor);
 }
 
 static __always_inline struct iospan_data data_of(const struct iospan_request *req, u32 how)

@@ -97,6 +97,7 @@ struct iospan_request {
 		u32 segments_omitted;
 		u32 ios_omitted;
 		u64 last_omitted;
+		u64 issued;			/* of a sync that had to wait its turn */
 		u8 nr_wakers;
 		u8 nr_ios;
 		u8 nr_frames;

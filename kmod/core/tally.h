@@ -15,9 +15,9 @@ static __always_inline struct iospan_row *tally_row(struct iospan_totals *totals
 
 	if (likely(row->key == key))
 		return row;
-	/* It was turned away, and asks again when it is slow or its target is renewed. */
+	/* Its one session turned it away.  It asks again when slow, or with its next target. */
 	if (table == TABLE_FILE && row == iospan_other_row(totals, table) &&
-	    req->cursor - req->start < BLAME_LEAST_NS)
+	    req->cursor - req->start < BLAME_LEAST_NS && is_power_of_2(req->sessions))
 		return row;
 	row = iospan_totals_admit(totals, table, key, req);
 	if (row->key == key || table == TABLE_FILE)

@@ -12,7 +12,6 @@
 static DEFINE_SPINLOCK(volumes_lock);	/* changes to the table; task context */
 static DEFINE_HASHTABLE(volumes, 7);
 static atomic_t nr_volumes;
-static atomic_t nr_unmounting;
 
 static const struct iospan_filesystem *filesystems[8];
 
@@ -119,32 +118,22 @@ void iospan_volume_unmounting(const struct super_block *sb, u64 now)
 {
 	struct iospan_volume *volume = iospan_volume_find(sb);
 
-	if (!volume || volume->unmounter)
-		return;
-	volume->unmounted = now;
-	WRITE_ONCE(volume->unmounter, current);
-	atomic_inc(&nr_unmounting);
+	if (volume)
+		volume->unmounted = now;
 }
 
-/* Whatever the current task was unmounting has written all that it ever will. */
-void iospan_volume_unmounted(u64 now)
+/* It has written all that it ever will.  @sb is only compared. */
+void iospan_volume_unmounted(const struct super_block *sb, u64 now)
 {
-	struct iospan_volume *volume;
-	struct hlist_node *next;
-	int i;
+	struct iospan_volume *volume = iospan_volume_find(sb);
 
-	if (!atomic_read(&nr_unmounting))
+	if (!volume || !volume->unmounted)
 		return;
 	spin_lock(&volumes_lock);
-	hash_for_each_safe(volumes, i, next, volume, node) {
-		if (READ_ONCE(volume->unmounter) != current)
-			continue;
-		hash_del_rcu(&volume->node);
-		atomic_dec(&nr_unmounting);
-		iospan_durability_unmounted(volume, now);
-		iospan_volume_put(volume);
-	}
+	hash_del_rcu(&volume->node);
 	spin_unlock(&volumes_lock);
+	iospan_durability_unmounted(volume, now);
+	iospan_volume_put(volume);
 }
 
 /* Transactions have gone unwatched, so what was known of them proves nothing. */
@@ -172,5 +161,4 @@ void iospan_volumes_stop(void)
 		hash_del_rcu(&volume->node);
 		iospan_volume_put(volume);
 	}
-	atomic_set(&nr_unmounting, 0);
 }

@@ -36,9 +36,8 @@ struct iospan_volume {
 	u8 barriers;
 	actor_t freezer;
 	struct iospan_disk *disk;	/* on btrfs, the one last written */
-	struct task_struct *unmounter;
 	u64 born;
-	u64 unmounted;			/* when that began */
+	u64 unmounted;			/* when unmounting began */
 	char id[32];
 	char type[16];
 	struct iospan_journal journal;
@@ -76,7 +75,7 @@ struct iospan_volume *iospan_volume_of(struct super_block *sb, struct block_devi
 void iospan_volume_put(struct iospan_volume *volume);
 void iospan_volume_break(const void *fs_info);
 void iospan_volume_unmounting(const struct super_block *sb, u64 now);
-void iospan_volume_unmounted(u64 now);
+void iospan_volume_unmounted(const struct super_block *sb, u64 now);
 
 void iospan_volume_add_filesystem(const struct iospan_filesystem *filesystem);
 void iospan_volumes_relearn(void);

@@ -33,6 +33,9 @@ static void on_submit(struct io_kiocb *kreq)
 	case IORING_OP_WRITE:
 	case IORING_OP_WRITEV:
 	case IORING_OP_WRITE_FIXED:
+#if HAVE_WRITEV_FIXED
+	case IORING_OP_WRITEV_FIXED:
+#endif
 		break;
 	default:
 		iospan_async_forget(kreq, true);
@@ -77,24 +80,33 @@ static void rw_ended(struct ftrace_regs *fregs)
 
 /*
  * io_uring_complete fires only for an entry that reaches the ring, and so not if
- * it is skipped or overflows.  All requests come this way before they are freed.
- * (ctx), under its lock.
+ * it is skipped or overflows.  The next hooks see those before they are freed.
  */
-static void completions_flushed(struct ftrace_regs *fregs)
+static void complete_list(const struct io_wq_work_node *node)
 {
-	const struct io_ring_ctx *ctx = ARG(struct io_ring_ctx *, 0);
-	const struct io_wq_work_node *node;
 	const struct io_kiocb *kreq;
 
-	for (node = ctx->submit_state.compl_reqs.first; node; node = node->next) {
+	for (; node; node = node->next) {
 		kreq = container_of(node, struct io_kiocb, comp_list);
 		if (!(kreq->flags & REQ_F_REISSUE))
 			iospan_async_complete(kreq, kreq->cqe.res);
 	}
 }
 
-/* Or this way, where it frees them itself.  (req, ...) */
-static void __maybe_unused completion_posted(struct ftrace_regs *fregs)
+/* (ctx), under its lock. */
+static void __maybe_unused completions_flushed(struct ftrace_regs *fregs)
+{
+	complete_list(ARG(struct io_ring_ctx *, 0)->submit_state.compl_reqs.first);
+}
+
+/* (ctx, the first of a list) */
+static void __maybe_unused requests_freed(struct ftrace_regs *fregs)
+{
+	complete_list(ARG(struct io_wq_work_node *, 1));
+}
+
+/* (req, ...), in a worker, before it starts on the next request of a chain. */
+static void request_released(struct ftrace_regs *fregs)
 {
 	const struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
 
@@ -160,8 +172,14 @@ static void aio_write_begins(struct ftrace_regs *fregs)
 /* (fsync, iocb, datasync) */
 static void aio_sync_begins(struct ftrace_regs *fregs)
 {
-	if (aio_begin(ARG(struct aio_request *, 0),
-		      ARG(unsigned long, 2) & 0xff ? IOSPAN_OP_FDATASYNC : IOSPAN_OP_FSYNC, 0))
+	struct aio_request *kreq = ARG(struct aio_request *, 0);
+	const struct iocb *iocb = ARG(struct iocb *, 1);
+	bool datasync = ARG(unsigned long, 2) & 0xff;
+
+	/* Unless it is about to be refused, it is the worker's from here. */
+	if (aio_begin(kreq, datasync ? IOSPAN_OP_FDATASYNC : IOSPAN_OP_FSYNC, 0) &&
+	    !(iocb->aio_buf || iocb->aio_offset || iocb->aio_nbytes || iocb->aio_rw_flags) &&
+	    kreq->fsync.file->f_op->fsync)
 		moves_on(fregs);
 }
 
@@ -190,14 +208,20 @@ static void aio_completes(struct ftrace_regs *fregs)
 }
 #endif /* CONFIG_AIO */
 
+#define UNPOSTED	"io_uring's skipped and overflowed completions"
+
 static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
-	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION,
-		 "io_uring's skipped and overflowed completions"),
+#if IO_URING_POLL_FREES
+	FUNCTION(io_free_batch_list, requests_freed, ANY_SESSION, UNPOSTED),
+#else
+	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION, UNPOSTED),
+#endif
 #if IO_URING_POST_FREES
-	FUNCTION(io_req_complete_post, completion_posted, ANY_SESSION,
-		 "io_uring's skipped and overflowed completions"),
+	FUNCTION(io_req_complete_post, request_released, ANY_SESSION, UNPOSTED),
+#else
+	FUNCTION(io_free_req, request_released, ANY_SESSION, UNPOSTED),
 #endif
 	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
 	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),

@@ -20,7 +20,7 @@ static void buffered_write_begins(struct ftrace_regs *fregs)
 		req->state = iocb->ki_flags & IOCB_APPEND ? req->state & ~RQ_PLACED :
 							    req->state | RQ_PLACED;
 	}
-	req->state |= RQ_PREPARING | RQ_SIZED | (iocb->ki_flags & IOCB_DSYNC ? RQ_DSYNC : 0);
+	req->state |= RQ_PREPARING | RQ_SIZED;
 }
 
 /* (inode, reserved, start, len, ...): the first step of copying, under the inode's lock. */

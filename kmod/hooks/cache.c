@@ -20,6 +20,11 @@ EXPECT(sync_filesystem, int (*)(struct super_block *));
 EXPECT(folio_end_writeback, void (*)(struct folio *));
 EXPECT(__destroy_inode, void (*)(struct inode *));
 EXPECT(generic_shutdown_super, void (*)(struct super_block *));
+EXPECT(list_lru_destroy, void (*)(struct list_lru *));
+#ifdef HAVE_FSERROR
+EXPECT(fserror_report,
+	void (*)(struct super_block *, struct inode *, enum fserror_type, loff_t, u64, int, gfp_t));
+#endif
 
 /* The next hooks run in the writer.  A write_iter method: (iocb, from). */
 static __always_inline void iospan_write_method(struct ftrace_regs *fregs)
@@ -113,6 +118,16 @@ void iospan_hook_sync_method(struct file *filp)
 	}
 }
 
+/* It may not have been asked to, as under "mount -o sync", or not seen to be. */
+static void write_syncs(struct iospan_request *req, const struct file *filp)
+{
+	const struct iospan_file *file = req->target.file;
+
+	if (file && (req->state & RQ_WRITING ? filp->f_mapping == file->mapping :
+					       !file->volume->hooked))
+		req->state |= RQ_DSYNC;
+}
+
 static void fsync_range_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
@@ -121,13 +136,8 @@ static void fsync_range_begins(struct ftrace_regs *fregs)
 	if (!req)
 		return;
 	iospan_mark(req, STAGE_FS_CPU);
-	if (req->op == IOSPAN_OP_WRITE) {
-		/* Not every path that syncs a write was seen to be asked to. */
-		if (req->state & RQ_WRITING)
-			return;
-		req->state |= req->target.file && !req->target.volume->hooked ? RQ_DSYNC : 0;
-		return;
-	}
+	if (req->op == IOSPAN_OP_WRITE)
+		return write_syncs(req, ARG(struct file *, 0));
 	aim_sync(req, ARG(struct file *, 0));
 	if (start || last != LLONG_MAX || req->op == IOSPAN_OP_MSYNC) {
 		req->offset = start;
@@ -257,16 +267,25 @@ static void unmount_begins(struct ftrace_regs *fregs)
 	iospan_volume_unmounting(ARG(struct super_block *, 0), iospan_now());
 }
 
-/* The first call after a superblock's kill_sb(). */
+/* The first call after a superblock's kill_sb().  Any other list will match no volume. */
 static void unmount_ends(struct ftrace_regs *fregs)
 {
-	iospan_volume_unmounted(iospan_now());
+	struct list_lru *lru = ARG(struct list_lru *, 0);
+
+	iospan_volume_unmounted(container_of(lru, struct super_block, s_dentry_lru), iospan_now());
+}
+
+/* (sb, inode, type, pos, len, error, ...), in any context. */
+static void __maybe_unused error_reported(struct ftrace_regs *fregs)
+{
+	if (ARG(int, 5) == -ESHUTDOWN)
+		iospan_volume_break(ARG(struct super_block *, 0)->s_fs_info);
 }
 
 static struct iospan_hook hooks[] = {
 	EXPORTED(FUNCTION, __destroy_inode, inode_destroyed, ANY_SESSION, NULL),
 	EXPORTED(FUNCTION, generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
-	FUNCTION(put_filesystem, unmount_ends, ANY_SESSION, NULL),
+	EXPORTED(FUNCTION, list_lru_destroy, unmount_ends, ANY_SESSION, NULL),
 	EXPORTED(HOT_FUNCTION, generic_perform_write, copy_begins, ANY_SESSION, NULL),
 	EXPORTED(HOT_FUNCTION, generic_file_direct_write, direct_begins, ANY_SESSION,
 		 "links of direct writes"),
@@ -287,6 +306,10 @@ static struct iospan_hook hooks[] = {
 	EXPORTED(FUNCTION, freeze_super, freeze_begins, FOR_SLEEP, "the culprit of vfs.freeze"),
 	EXPORTED(FUNCTION, folio_end_writeback, writeback_ends, FOR_DATA, NULL),
 	EXPORTED(FUNCTION, truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
+#ifdef HAVE_FSERROR
+	EXPORTED(FUNCTION, fserror_report, error_reported, FOR_DATA,
+		 "noticing that btrfs or f2fs has shut down"),
+#endif
 	TRACEPOINT(writeback_single_inode_start, FOR_DATA, "what started a writeback"),
 	TRACEPOINT_EITHER(balance_dirty_pages, FOR_DATA, "who dirtied memory before the session"),
 	TRACEPOINT(folio_wait_writeback, FOR_SLEEP, "fs.journal.commit.data"),

@@ -170,7 +170,7 @@ static void overflow(long count)
 	submit_all(count, 4, 0);
 }
 
-/* Of each pair, the first asks for no completion entry. */
+/* Writes that post no completion entry, each with an fsync linked behind it. */
 static void quiet(long count)
 {
 	struct io_uring_sqe *sqe;
@@ -180,18 +180,18 @@ static void quiet(long count)
 	shared = create("file");
 	if (io_uring_queue_init(2, &ring, 0))
 		errx(1, "cannot set up io_uring");
-	for (; count > 0; count -= 2) {
+	while (count--) {
 		sqe = io_uring_get_sqe(&ring);
 		io_uring_prep_write(sqe, shared, "c", 1, 0);
 		sqe->flags = IOSQE_CQE_SKIP_SUCCESS | IOSQE_IO_LINK;
-		io_uring_prep_write(io_uring_get_sqe(&ring), shared, "c", 1, 0);
-		if (io_uring_submit(&ring) != 2 || io_uring_wait_cqe(&ring, &cqe) || cqe->res != 1)
-			errx(1, "a write failed");
+		io_uring_prep_fsync(io_uring_get_sqe(&ring), shared, 0);
+		if (io_uring_submit(&ring) != 2 || io_uring_wait_cqe(&ring, &cqe) || cqe->res)
+			errx(1, "a write or its sync failed");
 		io_uring_cqe_seen(&ring, cqe);
 	}
 }
 
-/* Of each pair, io_submit() takes the first and refuses the second. */
+/* Of each pair, io_submit() takes the first and refuses the second: a write, or a sync. */
 static void half_refused(long count)
 {
 	struct iocb iocbs[2], *list[] = { iocbs, iocbs + 1 };
@@ -204,8 +204,10 @@ static void half_refused(long count)
 	for (; count > 0; count -= 2) {
 		io_prep_pwrite(list[0], shared, "c", 1, 0);
 		io_prep_pwrite(list[1], shared, "c", 1, -1);
+		if (count % 4)
+			list[1]->aio_lio_opcode = IO_CMD_FSYNC;
 		if (io_submit(aio, 2, list) != 1 || io_getevents(aio, 1, 1, &event, NULL) != 1)
-			errx(1, "the second write was not refused");
+			errx(1, "the second was not refused");
 	}
 }
 
