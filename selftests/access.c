@@ -313,6 +313,15 @@ TEST_F(access, bad_values)
 	EXPECT_GT(0, exchange());
 }
 
+TEST_F(access, newer_interface)
+{
+	ASSERT_EQ(0, dial());
+	begin(family, IOSPAN_CMD_SESSION_DEL, 0);
+	request.genl.version++;
+	EXPECT_EQ(-EPROTO, exchange());
+	EXPECT_NE(NULL, strstr(reason, "older"));
+}
+
 /* In the upper half, and neither a small negative number nor two such 32-bit ones. */
 static bool is_address(uint64_t value)
 {

@@ -88,6 +88,10 @@ int iospan_check_access(const struct sk_buff *skb, struct netlink_ext_ack *extac
 
 static int pre_doit(const struct genl_hook_ops *ops, struct sk_buff *skb, struct genl_info *info)
 {
+	if (info->genlhdr->version > IOSPAN_FAMILY_VERSION) {
+		GENL_SET_ERR_MSG(info, "the loaded module is older than this program's interface");
+		return -EPROTO;
+	}
 	return ops->internal_flags & OPEN_TO_ALL ? 0 : iospan_check_access(skb, info->extack);
 }
 

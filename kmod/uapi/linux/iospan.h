@@ -327,7 +327,7 @@ enum iospan_op {
 
 enum iospan_call_flags {
 	IOSPAN_CALL_DIRECT	= 1 << 0,	/* it bypassed the page cache */
-	IOSPAN_CALL_DSYNC	= 1 << 1,	/* O_DSYNC, O_SYNC or their RWF_ forms */
+	IOSPAN_CALL_DSYNC	= 1 << 1,	/* it synced its own data, as with O_DSYNC */
 	IOSPAN_CALL_IO_URING	= 1 << 2,
 	IOSPAN_CALL_AIO		= 1 << 3,
 	/* A DURABILITY record follows.  A write of some bytes without it is "unknown". */
