@@ -19,6 +19,8 @@ aim_at_module() {
 	text=$(< /sys/module/iospan/sections/.text)
 	put $FAIL/require-start "$text"
 	put $FAIL/require-end "$(printf %#x $((text + $(< /sys/module/iospan/coresize))))"
+	# And only near its top, or each slab cache's dozens of sysfs files would take their turn.
+	put $FAIL/stacktrace-depth 7
 	put $FAIL/verbose 0
 	# Or the page allocator would use up the count of fail-nth.
 	put $FAIL/../fail_page_alloc/min-order 20
