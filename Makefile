@@ -23,7 +23,7 @@ CFLAGS	?= -O2 -g
 
 SONAME	:= libiospan.so.1
 LIB_PKGS := libnl-genl-3.0 libmnl libkmod libzstd libtraceevent libtracefs
-CTL_PKGS := smartcols libzstd json-c ncursesw libmicrohttpd libtraceevent libtracefs
+CTL_PKGS := smartcols libzstd ncursesw libmicrohttpd libtraceevent libtracefs
 
 LIB_SRCS := $(call find,lib,*.c)
 CTL_SRCS := $(call find,ctl,*.c)

@@ -29,7 +29,7 @@ $(B)/obj/%/parts.a:
 	$(Q)$(call say,AR,$@) rm -f $@ && $(AR) qcs $@ $^
 
 $(UNIT_TESTS): $(B)/%: $(B)/obj/asan/selftests/%.o $(B)/obj/asan/parts.a
-	$(Q)$(call say,LD,$@) $(LINK) $(SANITIZE) -o $@ $^ $(LIB_LIBS) $(CTL_LIBS)
+	$(Q)$(call say,LD,$@) $(LINK) $(SANITIZE) -o $@ $^ $(LIB_LIBS) $(CTL_LIBS) -ljson-c
 
 $(FUZZERS): override CC := clang
 $(FUZZERS): $(B)/%: $(B)/obj/fuzz/selftests/%.o $(B)/obj/fuzz/parts.a

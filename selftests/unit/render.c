@@ -3,9 +3,9 @@
 #include <inttypes.h>
 /* Its name for a type is ours for a function. */
 #define json_bool json_c_bool
-#include <json_object.h>
-#include <json_pointer.h>
-#include <json_tokener.h>
+#include <json-c/json_object.h>
+#include <json-c/json_pointer.h>
+#include <json-c/json_tokener.h>
 #undef json_bool
 
 #include "render/activity.h"
