@@ -105,12 +105,21 @@ static void __maybe_unused requests_freed(struct ftrace_regs *fregs)
 	complete_list(ARG(struct io_wq_work_node *, 1));
 }
 
-/* (req, ...), in a worker, before it starts on the next request of a chain. */
-static void request_released(struct ftrace_regs *fregs)
+/* (req, ...) */
+static void __maybe_unused completion_posted(struct ftrace_regs *fregs)
 {
 	const struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
 
 	iospan_async_complete(kreq, kreq->cqe.res);
+}
+
+/* (work), before the next of its chain starts.  It is over if only its worker still holds it. */
+static void __maybe_unused work_ends(struct ftrace_regs *fregs)
+{
+	const struct io_kiocb *kreq = container_of(ARG(struct io_wq_work *, 0), typeof(*kreq), work);
+
+	if (atomic_read_acquire(&kreq->refs) == 1)
+		iospan_async_complete(kreq, kreq->cqe.res);
 }
 
 PROBE_EITHER(io_uring_queue_async_work, moves_on(NULL), IO_URING_QUEUE_ARGS)
@@ -219,9 +228,9 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION, UNPOSTED),
 #endif
 #if IO_URING_POST_FREES
-	FUNCTION(io_req_complete_post, request_released, ANY_SESSION, UNPOSTED),
+	FUNCTION(io_req_complete_post, completion_posted, ANY_SESSION, UNPOSTED),
 #else
-	FUNCTION(io_free_req, request_released, ANY_SESSION, UNPOSTED),
+	FUNCTION(io_wq_free_work, work_ends, ANY_SESSION, UNPOSTED),
 #endif
 	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
 	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),
