@@ -20,7 +20,13 @@ static int start_main(struct options *options, char **operands)
 		die("session \"%s\" is already running; \"iospan set\" changes it, and \"iospan stop\" ends it",
 		    name);
 	session_check(io, error);
-	session_check(io, iospan_session_get(io, &session));
+	/* A start that fails leaves nothing running. */
+	if (iospan_session_get(io, &session)) {
+		note("%s", iospan_error(io));
+		session_check(io, iospan_session_delete(io));
+		iospan_free(io);
+		return STATUS_FAILED;
+	}
 	confirm(session, "Started", options->json);
 	iospan_session_free(session);
 	iospan_free(io);

@@ -113,12 +113,15 @@ static void __maybe_unused completion_posted(struct ftrace_regs *fregs)
 	iospan_async_complete(kreq, kreq->cqe.res);
 }
 
-/* (work), before the next of its chain starts.  It is over if only its worker still holds it. */
+/*
+ * (work), before its worker goes on down its chain.  It is over if nobody else
+ * holds it.  Stable kernels differ in whether the worker has let go by now.
+ */
 static void __maybe_unused work_ends(struct ftrace_regs *fregs)
 {
 	const struct io_kiocb *kreq = container_of(ARG(struct io_wq_work *, 0), typeof(*kreq), work);
 
-	if (atomic_read_acquire(&kreq->refs) == 1)
+	if (atomic_read_acquire(&kreq->refs) <= 1)
 		iospan_async_complete(kreq, kreq->cqe.res);
 }
 

@@ -140,16 +140,22 @@ static bool is_plain(const char *name)
 	return !*name;
 }
 
-static int reply_name(struct genl_info *info, const char *name)
+/* The reply's memory comes first, so that an error never leaves a session behind. */
+static int create(struct genl_info *info, char *name, const struct iospan_follower *owner,
+		  u32 ring_bytes)
 {
 	struct sk_buff *skb = genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL);
-	void *header = skb ? genlmsg_put_reply(skb, info, &iospan_family, 0, info->genlhdr->cmd) :
-			     NULL;
+	struct iospan_change change = { edit, info };
+	void *header;
+	int err;
 
-	if (!header || nla_put_string(skb, IOSPAN_A_SESSION, name)) {
+	err = skb ? iospan_control_new(name, owner, ring_bytes, &change) : -ENOMEM;
+	if (err) {
 		nlmsg_free(skb);
-		return -ENOMEM;
+		return explain(info, err, change.refusal);
 	}
+	header = genlmsg_put_reply(skb, info, &iospan_family, 0, info->genlhdr->cmd);
+	nla_put_string(skb, IOSPAN_A_SESSION, name);
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
 }
@@ -158,11 +164,9 @@ int iospan_do_session_new(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct nlattr *ring = info->attrs[IOSPAN_A_RING_BYTES];
 	bool persistent = info->attrs[IOSPAN_A_PERSISTENT];
-	struct iospan_change change = { edit, info };
 	u32 ring_bytes = ring ? nla_get_u32(ring) : 0;
 	char name[IOSPAN_NAME_MAX] = "";
 	struct iospan_follower owner;
-	int err;
 
 	if (persistent || info->attrs[IOSPAN_A_SESSION]) {
 		strscpy(name, iospan_session_name(info->attrs), sizeof(name));
@@ -174,9 +178,8 @@ int iospan_do_session_new(struct sk_buff *skb, struct genl_info *info)
 	if (ring && (ring_bytes < SZ_64K || ring_bytes > SZ_1G))
 		return refuse(info, ring, -ERANGE, "a ring takes from 64 KiB to 1 GiB");
 
-	err = read_follower(&owner, info) ?:
-	      iospan_control_new(name, persistent ? NULL : &owner, ring_bytes, &change);
-	return explain(info, err, change.refusal) ?: reply_name(info, name);
+	return read_follower(&owner, info) ?:
+	       create(info, name, persistent ? NULL : &owner, ring_bytes);
 }
 
 int iospan_do_session_set(struct sk_buff *skb, struct genl_info *info)

@@ -55,6 +55,14 @@ case_start() {
 	recovers
 }
 
+# The tables are there already, which leaves the session's own memory and the replies.
+case_start_beside() {
+	aim_at_module
+	iospan start --session first > /dev/null
+	defer quietly iospan stop --session first
+	each_allocation stop_session start --pid 1
+}
+
 case_queries() {
 	aim_at_module
 	filesystem /dev/vda
@@ -102,4 +110,4 @@ case_everywhere() {
 	recovers
 }
 
-run_cases 'hooks 100' 'hooks 20' everywhere queries start
+run_cases 'hooks 100' 'hooks 20' everywhere queries start_beside start
