@@ -91,10 +91,10 @@ static inline bool task_memory_debt(const struct task_struct *task)
 #define IO_URING_POST_FREES	(!KERNEL_FROM(6, 10))
 
 #define HAVE_WRITEV_FIXED	KERNEL_FROM(6, 15)
+#define HAVE_FSERROR		KERNEL_FROM(7, 0)
 
-#if __has_include(<linux/fserror.h>)
+#if HAVE_FSERROR
 #include <linux/fserror.h>
-#define HAVE_FSERROR
 #endif
 
 #if KERNEL_FROM(6, 13)

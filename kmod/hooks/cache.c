@@ -21,7 +21,7 @@ EXPECT(folio_end_writeback, void (*)(struct folio *));
 EXPECT(__destroy_inode, void (*)(struct inode *));
 EXPECT(generic_shutdown_super, void (*)(struct super_block *));
 EXPECT(list_lru_destroy, void (*)(struct list_lru *));
-#ifdef HAVE_FSERROR
+#if HAVE_FSERROR
 EXPECT(fserror_report,
 	void (*)(struct super_block *, struct inode *, enum fserror_type, loff_t, u64, int, gfp_t));
 #endif
@@ -306,7 +306,7 @@ static struct iospan_hook hooks[] = {
 	EXPORTED(FUNCTION, freeze_super, freeze_begins, FOR_SLEEP, "the culprit of vfs.freeze"),
 	EXPORTED(FUNCTION, folio_end_writeback, writeback_ends, FOR_DATA, NULL),
 	EXPORTED(FUNCTION, truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
-#ifdef HAVE_FSERROR
+#if HAVE_FSERROR
 	EXPORTED(FUNCTION, fserror_report, error_reported, FOR_DATA,
 		 "noticing that btrfs or f2fs has shut down"),
 #endif

@@ -254,13 +254,13 @@ static void overtaken(long unused)
 		.range = { (long)pages + page, page },
 		.mode = UFFDIO_REGISTER_MODE_MISSING,
 	};
+	struct uffdio_api api = { .api = UFFD_API };
 	pthread_t thread;
 
 	shared = create("file");
 	absent_page = pages + page;
 	absent_page[-1] = 'c';
-	if (ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }) ||
-	    ioctl(faults, UFFDIO_REGISTER, &absent) ||
+	if (ioctl(faults, UFFDIO_API, &api) || ioctl(faults, UFFDIO_REGISTER, &absent) ||
 	    pthread_create(&thread, NULL, sync_on_fault, (void *)faults))
 		err(1, "userfaultfd");
 	if (pwrite(shared, absent_page - 1, 2, page - 1) != 1)
