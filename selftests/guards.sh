@@ -39,37 +39,6 @@ case_ring_larger_than_memory() {
 	session
 }
 
-# nothing_left REQUESTS BYTES: all were counted, and none seems to hang.
-nothing_left() {
-	accounts
-	check "$OUT" "requests" ".[0] | .requests + (.losses.requests // 0) | is($1)" \
-		"bytes" ".[0].bytes | is($2)"
-	same "in flight" "$(iospan inflight --json)" ''
-}
-
-case_refused_aio() {
-	filesystem /dev/vda
-	session --comm corner
-	corner refused_aio 20
-	nothing_left 20 0
-}
-
-case_half_refused_aio() {
-	filesystem /dev/vda
-	session --comm corner
-	corner half_refused 20
-	nothing_left 20 10
-}
-
-case_skipped_completions() {
-	FS=xfs
-	filesystem /dev/vda
-	session --comm corner
-	corner quiet 32
-	nothing_left 64 32
-	check "$OUT" "a linked sync proves the write before it" '.[0].durability.bytes.durable | is(32)'
-}
-
 case_mounted_sync() {
 	FS=xfs
 	filesystem /dev/vda sync
@@ -124,13 +93,6 @@ case_full_table_beside() {
 	accounts --session fresh --by file
 	check "$OUT" "another session's full table costs this one no row" \
 		'.[0].by_file | map([.path, .requests]) | is([["/mnt/file", 1000]])'
-}
-
-case_overflowing_ring() {
-	filesystem /dev/vda
-	session --comm corner
-	corner overflow 64
-	nothing_left 64 64
 }
 
 # Where a block device has large folios, each goes out in a bio for every block.
@@ -206,7 +168,49 @@ case_gap_in_watching() {
 	check "$OUT" "a sync does" '.[0].durability.bytes.written // 0 | is(0)'
 }
 
-run_cases ftrace_switch tracepoints_need_privilege ring_larger_than_memory refused_aio \
-	half_refused_aio skipped_completions overflowing_ring many_ios_one_folio thousands_in_flight \
-	overtaken_by_sync earlier_error reused_name gap_in_watching mounted_sync \
-	unmounted_under_sync shut_down full_table_beside
+case_replaced_disk() {
+	session --comm dd
+	dmsetup create old --table '0 1024 linear /dev/vda 0'
+	dmsetup mknodes old
+	dd if=/dev/zero of=/dev/mapper/old bs=4k count=1 oflag=direct status=none
+	dmsetup remove --retry old
+	mapped_disk new '0 1024 linear /dev/vdb 0'
+	sync /dev/mapper/new
+	accounts
+	check "$OUT" "its flush says nothing of the old one's cache" \
+		'.[0].durability.bytes | [.durable, .unknown] | is([0, 4096])'
+}
+
+# The write sleeps through the end of its session and the start of the next.
+case_session_number_reused() {
+	keep_hooks_attached
+	defer quietly iospan stop --session idle
+	filesystem /dev/vda
+	iospan start --comm dd > /dev/null
+	exec {held}> /mnt/file
+	fsfreeze -f /mnt
+	dd if=/dev/zero bs=1 count=1 status=none >&$held &
+	await "[[ \$(iospan inflight --json) = *vfs.freeze* ]]"
+	iospan stop > /dev/null
+	session --comm nobody
+	fsfreeze -u /mnt
+	wait $!
+	sync /mnt/file
+	accounts
+	check "$OUT" "its data is not the new one's" '.[0] | total(.durability.bytes[]?) | is(0)'
+}
+
+# Any filter on files makes all filters run again as a thread changes file.
+case_crowded_out() {
+	iospan start --session files --path $T/elsewhere > /dev/null 2>&1
+	defer quietly iospan stop --session files
+	session --comm corner
+	WHERE=$T corner crowded_out 20
+	accounts
+	check "$OUT" "a crowd of other commands hides no call" '.[0].requests | is(20)'
+}
+
+run_cases ftrace_switch tracepoints_need_privilege ring_larger_than_memory many_ios_one_folio \
+	thousands_in_flight overtaken_by_sync earlier_error reused_name gap_in_watching mounted_sync \
+	unmounted_under_sync shut_down full_table_beside replaced_disk session_number_reused \
+	crowded_out

@@ -88,4 +88,4 @@ case_rows() {
 
 keep_hooks_attached
 run_cases 'full threads 8300 requests' 'full chain 8300 requests' 'full mounts 1100 requests' \
-	memory waiting_writes rows
+	'full late_worker 8300 requests' memory waiting_writes rows

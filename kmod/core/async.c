@@ -170,17 +170,22 @@ static void release(struct async *async)
 		finish(async);
 }
 
+static void ignore(struct async *async, bool lost)
+{
+	if (!async)
+		return;
+	if (lost)
+		iospan_lose_request();
+	async->ignored = true;
+	release(async);
+}
+
 /* It turned out to be no request, or its completion was never reported. */
 void iospan_async_forget(const void *key, bool lost)
 {
 	struct async *async = extract(key);
 
-	if (!async)
-		return;
-	if (lost && async->req.target.file)
-		iospan_lose_request();
-	async->ignored = true;
-	release(async);
+	ignore(async, lost && async && async->req.target.file);
 }
 
 /* In the submitter, to which it is bound.  It counts for nothing until it has a file. */
@@ -272,8 +277,11 @@ struct iospan_request *iospan_async_bind(const void *key, struct file *filp)
 			iospan_call_end(task);
 		task = hlist_empty(&bucket_of(key)->asyncs) ? NULL : iospan_task_enter();
 		async = task ? claim(key) : NULL;
-		if (!async)
+		if (!async) {
+			/* With this part unseen, not even its offset would be known. */
+			ignore(extract(key), true);
 			return NULL;
+		}
 		req = &async->req;
 		req->stage = STAGE_VFS_CPU;
 		if (req->state & RQ_COUNTING)

@@ -47,6 +47,11 @@ void iospan_blame_suspend(bool suspend, u64 now)
 	WRITE_ONCE(suspension.until, suspend ? U64_MAX : now);
 }
 
+void iospan_blame_forget(void)
+{
+	memset(&suspension, 0, sizeof(suspension));
+}
+
 /* The device was suspended for most of the wait, and the wait ended with that. */
 static actor_t suspender(u64 from, u64 until, bool ongoing)
 {

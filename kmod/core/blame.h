@@ -54,5 +54,6 @@ void iospan_blame(struct iospan_request *req, enum iospan_stage stage, u64 from,
 		  const struct iospan_witness *witness);
 void iospan_blame_conclude(struct iospan_request *req);
 void iospan_blame_suspend(bool suspend, u64 now);
+void iospan_blame_forget(void);
 
 #endif /* IOSPAN_BLAME_H */

@@ -86,6 +86,8 @@ struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 
 	/* Device numbers are reused. */
 	if (unlikely(READ_ONCE(disk->sequence) != bdev->bd_disk->diskseq)) {
+		if (disk->sequence)
+			WRITE_ONCE(disk->replaced, ktime_get_mono_fast_ns());
 		snprintf(disk->name, sizeof(disk->name) - 1, "%pg", bdev);
 		WRITE_ONCE(disk->whole, whole ?: disk);
 		WRITE_ONCE(disk->stacked, !whole && !queue_is_mq(bdev_get_queue(bdev)));

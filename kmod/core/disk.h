@@ -25,6 +25,7 @@ struct iospan_disk {
 	bool virtual;			/* dm, md or loop */
 	struct iospan_disk *whole;
 	u64 sequence;			/* the diskseq that the other fields describe */
+	u64 replaced;			/* when it took the number of another */
 	char name[DISK_NAME_LEN];
 
 	/* The worker's. */

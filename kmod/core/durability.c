@@ -95,6 +95,8 @@ static void await_flush(struct iospan_batch *batch)
 	struct iospan_disk *disk = batch->disk;
 
 	batch->proved = true;
+	if (disk && !batch->stable && unlikely(batch->settled < READ_ONCE(disk->replaced)))
+		return iospan_settled_finish(batch, IOSPAN_STATE_UNKNOWN);
 	if (disk && disk->cached && !batch->stable) {
 		if (disk->flush_queued < batch->safe_after) {
 			unqueue(batch);

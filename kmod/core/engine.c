@@ -89,6 +89,9 @@ static void stop(void)
 	iospan_async_purge();
 	iospan_tasks_purge();
 	iospan_spans_purge();
+	/* Actors' handles will be given out afresh. */
+	iospan_global_syncer = 0;
+	iospan_blame_forget();
 	forget_data();
 	stop_parts(ARRAY_SIZE(parts));
 	attached = 0;

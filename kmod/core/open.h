@@ -53,6 +53,12 @@ static __always_inline void iospan_call_begin(enum iospan_op op, struct file *fi
 		WRITE_ONCE(iospan_global_syncer, task->own.target.actor);
 }
 
+/* Whether an attempt to write @bytes follows one that would have blocked, and wrote nothing. */
+static inline bool iospan_request_retries(const struct iospan_request *req, size_t bytes)
+{
+	return (req->state & RQ_IO_URING) && bytes == req->bytes;
+}
+
 /* The filesystem is about to write, @how being RQ_COPIED or RQ_DIRECT. */
 static __always_inline void iospan_request_write(struct iospan_request *req,
 						 const struct kiocb *iocb, u64 offset,
@@ -67,7 +73,7 @@ static __always_inline void iospan_request_write(struct iospan_request *req,
 	if (unlikely(!file || (iocb && iocb->ki_filp->f_mapping != file->mapping)))
 		return;
 
-	if (likely(!(req->state & RQ_WRITING))) {
+	if (likely(!(req->state & RQ_WRITING)) || (iocb && iospan_request_retries(req, bytes))) {
 		req->offset = offset;
 		req->changes = READ_ONCE(file->changes);
 		if (unlikely(!(state & RQ_SIZED)))

@@ -149,17 +149,18 @@ static noinline void report_sync(struct iospan_request *req)
 {
 	struct iospan_cover all = { 0, U64_MAX, req->issued ?: req->start };
 	struct iospan_file *file = req->target.file;
+	bool tracking = READ_ONCE(iospan_tracking);
 	u64 start = 0, end = U64_MAX;
 
 	if (req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS) {
 		cmpxchg(&iospan_global_syncer, req->target.actor, 0);
-		if (!req->result && (req->op == IOSPAN_OP_SYNC || req->synced_volume))
+		if (tracking && !req->result && (req->op == IOSPAN_OP_SYNC || req->synced_volume))
 			iospan_durability_synced(req->synced_volume, NULL, &all, req->cursor);
 		return;
 	}
 
 	/* An overlay mounted "volatile" says that it has synced, and has not. */
-	if (req->op == IOSPAN_OP_SYNC_FILE_RANGE || !file || file->volume->in_memory ||
+	if (!tracking || req->op == IOSPAN_OP_SYNC_FILE_RANGE || !file || file->volume->in_memory ||
 	    (file->volume->hooked && !(req->state & RQ_FS_SYNCED)))
 		return;
 	if (req->state & RQ_PLACED) {
@@ -312,7 +313,7 @@ void iospan_request_close(struct iospan_request *req)
 		retain(req, retaining);
 	else if (has_data(req))
 		report_unretained(req);
-	if (req->op != IOSPAN_OP_WRITE && READ_ONCE(iospan_tracking))
+	if (req->op != IOSPAN_OP_WRITE)
 		report_sync(req);
 	iospan_request_drop(req);
 }

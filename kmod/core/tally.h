@@ -83,13 +83,14 @@ static __always_inline unsigned long iospan_tally(struct iospan_request *req, s6
 
 	for (; left; left &= left - 1) {
 		session = iospan_session_of_hook(__ffs(left));
-		if (unlikely(!session)) {
-			retaining |= BIT(__ffs(left)) & BIT(TRACE_SESSION);
+		if (unlikely(!session || req->start < READ_ONCE(session->born))) {
+			/* Its data is not for a later session with the same number either. */
+			if (__ffs(left) == TRACE_SESSION)
+				retaining |= BIT(TRACE_SESSION);
+			else
+				req->sessions &= ~BIT(__ffs(left));
 			continue;
 		}
-		/* Or it is a later session with the same number. */
-		if (unlikely(req->start < READ_ONCE(session->born)))
-			continue;
 		latency = req->cursor - req->start;
 		if (unlikely(latency >= READ_ONCE(session->slower)))
 			retaining |= BIT(__ffs(left));

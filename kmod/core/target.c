@@ -72,6 +72,9 @@ bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct fi
 	struct iospan_file *file = NULL;
 
 	smp_rmb();	/* what the key covers is read after it */
+	/* Filters are about to ask for its actor, which a crowd of others may have pushed out. */
+	if (READ_ONCE(iospan_filtering_files) && !iospan_actor_peek(target->actor))
+		same_task = false;
 	if (likely(filp)) {
 		file = file_for(filp, data_inode(filp));
 		if (unlikely(!file))

@@ -9,12 +9,15 @@
 static void buffered_write_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
+	size_t bytes = iov_iter_count(ARG(struct iov_iter *, 1));
 	const struct kiocb *iocb = ARG(struct kiocb *, 0);
 
 	if (!req || !req->target.file || iocb->ki_filp->f_mapping != req->target.file->mapping)
 		return;
 	if (!(req->state & RQ_SIZED))
-		req->bytes = iov_iter_count(ARG(struct iov_iter *, 1));
+		req->bytes = bytes;
+	if (iospan_request_retries(req, bytes))
+		req->state &= ~RQ_COPIED;
 	if (!(req->state & RQ_WRITING)) {
 		req->offset = iocb->ki_pos;
 		req->state = iocb->ki_flags & IOCB_APPEND ? req->state & ~RQ_PLACED :

@@ -140,7 +140,7 @@ static bool is_plain(const char *name)
 	return !*name;
 }
 
-/* The reply's memory comes first, so that an error never leaves a session behind. */
+/* An error never leaves a session behind. */
 static int create(struct genl_info *info, char *name, const struct iospan_follower *owner,
 		  u32 ring_bytes)
 {
@@ -157,7 +157,10 @@ static int create(struct genl_info *info, char *name, const struct iospan_follow
 	header = genlmsg_put_reply(skb, info, &iospan_family, 0, info->genlhdr->cmd);
 	nla_put_string(skb, IOSPAN_A_SESSION, name);
 	genlmsg_end(skb, header);
-	return genlmsg_reply(skb, info);
+	err = genlmsg_reply(skb, info);
+	if (err)
+		iospan_control_delete(name);
+	return err;
 }
 
 int iospan_do_session_new(struct sk_buff *skb, struct genl_info *info)

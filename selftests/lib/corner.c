@@ -19,6 +19,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -77,6 +78,7 @@ static void *put_and_stay(void *number)
 	else
 		put(shared);
 	pthread_barrier_wait(&all_written);
+	pause();
 	return NULL;
 }
 
@@ -189,6 +191,63 @@ static void quiet(long count)
 			errx(1, "a write or its sync failed");
 		io_uring_cqe_seen(&ring, cqe);
 	}
+}
+
+/* Pairs of appends to a block that must be read first, so that each is tried twice. */
+static void retried(long count)
+{
+	struct io_uring_cqe *cqe;
+	struct io_uring ring;
+
+	shared = open("file", O_RDWR | O_APPEND);
+	if (io_uring_queue_init(2, &ring, 0))
+		errx(1, "cannot set up io_uring");
+	for (; count > 0; count -= 2) {
+		if (fdatasync(shared) || posix_fadvise(shared, 0, 0, POSIX_FADV_DONTNEED))
+			err(1, "cannot evict the file");
+		for (int i = 0; i < 2; i++)
+			io_uring_prep_write(io_uring_get_sqe(&ring), shared, "c", 1, -1);
+		/* Or the first attempt would get no further than its timestamps. */
+		futimens(shared, NULL);
+		io_uring_submit(&ring);
+		for (int i = 0; i < 2; i++, io_uring_cqe_seen(&ring, cqe))
+			if (io_uring_wait_cqe(&ring, &cqe) || cqe->res != 1)
+				errx(1, "a write failed");
+	}
+}
+
+static void *put_under_many_names(void *unused)
+{
+	char name[16];
+
+	for (int i = 0; i < 8192; i++) {
+		sprintf(name, "%d", i);
+		prctl(PR_SET_NAME, name);
+		put(shared);
+	}
+	return NULL;
+}
+
+/* Between the two writes of each pair come thousands that are not made as "corner". */
+static void crowded_out(long count)
+{
+	pthread_t thread;
+
+	shared = create("file");
+	for (; count > 0; count -= 2) {
+		put_to("before");
+		pthread_create(&thread, NULL, put_under_many_names, NULL);
+		pthread_join(thread, NULL);
+		put_to("after");
+	}
+}
+
+/* The submitter is known from before the crowd.  The worker for its last ten writes is not. */
+static void late_worker(long count)
+{
+	overwrites(1);
+	crowd(count - 11, 0);
+	submit_all(10, 16, IOSQE_ASYNC);
 }
 
 /* Of each pair, io_submit() takes the first and refuses the second: a write, or a sync. */
@@ -308,6 +367,7 @@ int main(int argc, char **argv)
 		MODE(overwrites), MODE(files), MODE(long_paths), MODE(threads), MODE(mounts),
 		MODE(chain), MODE(overflow), MODE(refused_aio), MODE(reused_name), MODE(count_event),
 		MODE(quiet), MODE(half_refused), MODE(cued_threads), MODE(overtaken),
+		MODE(retried), MODE(crowded_out), MODE(late_worker),
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {
