@@ -280,9 +280,50 @@ case_tmpfs() {
 	expect volatile
 }
 
+# The flush is somebody else's, and comes before the metadata.
+case_barriers_off_but_flushed() {
+	FS=$1
+	quiet_filesystem /dev/vda nobarrier
+	traced --op write -- sh -ec 'xfs_io -f /mnt/file -c "pwrite -q 0 4k" -c "sync_range -w 0 0" \
+			-c "sync_range -a 0 0"
+		sync /dev/vda /mnt/file'
+	expect written
+}
+
+# With no journal, syncfs flushes the disk first and writes the inodes afterwards.
+case_no_journal() {
+	flush_after 60000 60000
+	format /dev/vda -O ^has_journal
+	mount_fs /dev/vda
+	edit 'pwrite 0 4k' syncfs
+	expect written
+	edit 'pwrite 4k 4k' fsync
+	expect durable
+}
+
+case_cache_declared_gone() {
+	FS=xfs
+	quiet_filesystem /dev/vda
+	defer put /sys/block/vda/queue/write_cache 'write back'
+	traced --op write --path /mnt -- sh -ec 'xfs_io -f /mnt/file -c "pwrite -q 0 4k" \
+			-c "sync_range -w 0 0" -c "sync_range -a 0 0"
+		echo "write through" > /sys/block/vda/queue/write_cache
+		sync /mnt/file'
+	expect unknown
+}
+
+# Both drop more from the cache than they remove.
+case_shifted() {
+	FS=$1
+	quiet_filesystem /dev/vda
+	edit 'pwrite 0 12k' 'fpunch 100 1' 'finsert 4k 4k' fsync
+	expect 'durable durable durable'
+}
+
 cases=(background_commit 'flush_interval '{2,5} dirty_limit fua no_write_cache tmpfs
        'barriers_off ext4' 'reflink '{xfs,btrfs} 'synced ext4 fsync '{dm,md}
        'synced '{ext4,xfs,btrfs}' '{fsync,fdatasync,syncfs} 'dsync '{ext4,xfs,btrfs}' '{open,direct}
+       'barriers_off_but_flushed '{ext4,btrfs} no_journal cache_declared_gone 'shifted '{ext4,xfs}
        'dsync ext4 flag' {writeback_fails,truncated}' '{ext4,xfs,btrfs})
 ! is_long_run ||
 	cases+=('barriers_off btrfs' 'synced '{xfs,btrfs}' fsync '{dm,md} 'dsync '{xfs,btrfs}' flag')

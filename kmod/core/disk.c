@@ -84,10 +84,10 @@ struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 	if (unlikely(!disk))
 		return NULL;
 
-	/* Device numbers are reused. */
+	/* Device numbers are reused, and declaring a cache gone does not flush it. */
+	if (disk->cached && (!cached || READ_ONCE(disk->sequence) != bdev->bd_disk->diskseq))
+		WRITE_ONCE(disk->cache_lost, ktime_get_mono_fast_ns());
 	if (unlikely(READ_ONCE(disk->sequence) != bdev->bd_disk->diskseq)) {
-		if (disk->sequence)
-			WRITE_ONCE(disk->replaced, ktime_get_mono_fast_ns());
 		snprintf(disk->name, sizeof(disk->name) - 1, "%pg", bdev);
 		WRITE_ONCE(disk->whole, whole ?: disk);
 		WRITE_ONCE(disk->stacked, !whole && !queue_is_mq(bdev_get_queue(bdev)));

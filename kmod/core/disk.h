@@ -25,7 +25,7 @@ struct iospan_disk {
 	bool virtual;			/* dm, md or loop */
 	struct iospan_disk *whole;
 	u64 sequence;			/* the diskseq that the other fields describe */
-	u64 replaced;			/* when it took the number of another */
+	u64 cache_lost;			/* when its cache last went, unflushed */
 	char name[DISK_NAME_LEN];
 
 	/* The worker's. */
@@ -36,6 +36,7 @@ struct iospan_disk {
 	/* Written at completion, with no lock. */
 	u64 idle_from ____cacheline_aligned;
 	u64 failed_at;			/* when a write last failed */
+	u64 fua_at;			/* when one last went past the cache */
 
 	spinlock_t lock;		/* with interrupts off */
 	struct list_head ios;		/* of a stacked disk: those in flight */

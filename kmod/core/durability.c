@@ -95,7 +95,7 @@ static void await_flush(struct iospan_batch *batch)
 	struct iospan_disk *disk = batch->disk;
 
 	batch->proved = true;
-	if (disk && !batch->stable && unlikely(batch->settled < READ_ONCE(disk->replaced)))
+	if (disk && !batch->stable && unlikely(batch->settled < READ_ONCE(disk->cache_lost)))
 		return iospan_settled_finish(batch, IOSPAN_STATE_UNKNOWN);
 	if (disk && disk->cached && !batch->stable) {
 		if (disk->flush_queued < batch->safe_after) {
@@ -128,11 +128,25 @@ void iospan_settled_commit(struct iospan_batch *batch)
 	await_flush(batch);
 }
 
-/* A sync from @began to @ended has covered it. */
-void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended)
+static enum iospan_barriers barriers_of(const struct iospan_batch *batch)
 {
-	struct iospan_volume *volume = batch->file->volume;
+	const struct iospan_volume *volume = batch->file->volume;
 	enum iospan_barriers barriers = READ_ONCE(volume->barriers);
+
+	if (volume->raw || !batch->disk)
+		return BARRIERS_ON;
+	if (barriers != BARRIERS_WITH_FUA)
+		return barriers;
+	return READ_ONCE(batch->disk->fua_at) >= batch->data.first ? BARRIERS_ON : BARRIERS_OFF;
+}
+
+/*
+ * A sync from @began to @ended has covered it.  One of a @whole filesystem writes
+ * out the device's own pages last, after any flush that the filesystem sends.
+ */
+void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended, bool whole)
+{
+	enum iospan_barriers barriers = barriers_of(batch);
 
 	batch->synced = true;
 	batch->commit = (struct iospan_commit){ began, ended };
@@ -141,12 +155,10 @@ void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended)
 		batch->safe_after = batch->data.first;
 	else if (batch->late)
 		batch->safe_after = min(batch->safe_after, batch->line.at[AT_DONE]);
-	if (!volume->raw && barriers != BARRIERS_ON && batch->disk) {
-		if (barriers == BARRIERS_UNKNOWN && batch->disk->flush_queued >= began)
-			need_flush_after(batch, began);
-		else
-			need_flush_after(batch, ended);
-	}
+	if (barriers == BARRIERS_UNKNOWN && !whole && batch->disk->flush_queued >= began)
+		need_flush_after(batch, began);
+	else if (barriers != BARRIERS_ON)
+		need_flush_after(batch, ended);
 	await_flush(batch);
 }
 
@@ -178,7 +190,7 @@ static void admit(struct iospan_batch *batch)
 		return retire(batch);
 	if (batch->synced)
 		return iospan_settled_prove(batch, batch->commit.start ?: batch->data.first,
-					    batch->returned);
+					    batch->returned, false);
 	if (batch->need == NEED_NOTHING)
 		return await_flush(batch);
 	if (volume->aborted)

@@ -254,6 +254,8 @@ static __always_inline void retire(struct iospan_io *io, u64 now)
 
 	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
 		WRITE_ONCE(io->top_disk->whole->failed_at, now);
+	else if (unlikely(io->fua) && now)
+		WRITE_ONCE(io->top_disk->fua_at, now);
 	if (io->file) {
 		remember(io->file, line);
 		remember(ANY_FILE, line);

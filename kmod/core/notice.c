@@ -103,7 +103,7 @@ static void sync_batch(struct iospan_batch *batch, const struct notice *notice)
 		return;
 	if (hlist_unhashed(&batch->on_file))
 		hlist_add_head(&batch->on_file, &batch->file->settled);
-	iospan_settled_prove(batch, notice->commit.start, notice->commit.end);
+	iospan_settled_prove(batch, notice->commit.start, notice->commit.end, !notice->file);
 }
 
 /*

@@ -11,7 +11,7 @@ extern struct list_head iospan_waiting_volumes;
 void iospan_settled_finish(struct iospan_batch *batch, enum iospan_state state);
 void iospan_settled_fail(struct iospan_batch *batch, int error);
 void iospan_settled_commit(struct iospan_batch *batch);
-void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended);
+void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended, bool whole);
 bool iospan_settled_is_committed(const struct iospan_batch *batch);
 struct iospan_batch *iospan_settled_split(struct iospan_batch *batch, u64 bytes);
 bool iospan_settled_wait_alike(const struct iospan_batch *a, const struct iospan_batch *b);

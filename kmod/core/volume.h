@@ -15,6 +15,7 @@ enum iospan_barriers {
 	BARRIERS_UNKNOWN,
 	BARRIERS_ON,
 	BARRIERS_OFF,
+	BARRIERS_WITH_FUA,	/* on, if its commits are seen to end in a FUA write */
 };
 
 /* A filesystem that has hooks of its own. */

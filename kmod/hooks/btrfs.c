@@ -91,7 +91,7 @@ static const struct iospan_rule rules[] = {
 	{}
 };
 
-static const struct iospan_filesystem btrfs = { "btrfs", BARRIERS_ON };
+static const struct iospan_filesystem btrfs = { "btrfs", BARRIERS_WITH_FUA };
 
 struct iospan_layer iospan_btrfs_layer = {
 	.module = "btrfs",

@@ -5,6 +5,7 @@
 #include <linux/uio.h>
 #include <linux/writeback.h>
 #include <trace/events/writeback.h>
+#include <uapi/linux/falloc.h>
 
 #include "core/dirty.h"
 #include "core/open.h"
@@ -16,6 +17,7 @@ EXPECT(generic_file_direct_write, ssize_t (*)(struct kiocb *, struct iov_iter *)
 EXPECT(vfs_fsync_range, int (*)(struct file *, loff_t, loff_t, int));
 EXPECT(vfs_copy_file_range,
 	ssize_t (*)(struct file *, loff_t, struct file *, loff_t, size_t, unsigned int));
+EXPECT(vfs_fallocate, int (*)(struct file *, int, loff_t, loff_t));
 EXPECT(sync_filesystem, int (*)(struct super_block *));
 EXPECT(folio_end_writeback, void (*)(struct folio *));
 EXPECT(__destroy_inode, void (*)(struct inode *));
@@ -227,12 +229,27 @@ static void writeback_ends(struct ftrace_regs *fregs)
 	iospan_writeback_ended(ARG(struct folio *, 0));
 }
 
-/* The rest run in any task. */
+/* The rest run in any task.  (file, mode, offset, length) */
+static void fallocate_begins(struct ftrace_regs *fregs)
+{
+	int mode = ARG(int, 1);
+	bool removes = mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE | FALLOC_FL_COLLAPSE_RANGE);
+	struct iospan_task *task = mode & ~FALLOC_FL_KEEP_SIZE ? iospan_task_enter() : NULL;
+
+	if (!task)
+		return;
+	task->removing.mapping = ARG(struct file *, 0)->f_mapping;
+	task->removing.start = ARG(u64, 2);
+	task->removing.end = task->removing.start + (removes ? ARG(u64, 3) : 0);
+}
+
 static void truncate_begins(struct ftrace_regs *fregs)
 {
 	struct address_space *mapping = ARG(struct address_space *, 0);
+	u64 start = ARG(u64, 1), last = ARG(u64, 2);
+	u64 end = last >= LLONG_MAX ? U64_MAX : last + 1;
+	const struct iospan_task *task = iospan_task_current();
 	struct iospan_volume *volume;
-	u64 last = ARG(u64, 2);
 
 	/* A filesystem's private cache need not have an inode. */
 	if (!mapping->host)
@@ -241,7 +258,13 @@ static void truncate_begins(struct ftrace_regs *fregs)
 	/* Every change of size passes here. */
 	if (volume && mapping->host->i_nlink && atomic_read(&mapping->host->i_count))
 		iospan_journal_touch(volume, mapping);
-	iospan_writeback_truncated(mapping, ARG(u64, 1), last >= LLONG_MAX ? U64_MAX : last + 1);
+	/* xfs writes back more than it removes, and then drops all of that from the cache. */
+	if (end != U64_MAX && task && task->removing.mapping == mapping) {
+		start = max(start, task->removing.start);
+		end = min(end, task->removing.end);
+	}
+	if (start < end)
+		iospan_writeback_truncated(mapping, start, end);
 }
 
 static void inode_destroyed(struct ftrace_regs *fregs)
@@ -306,6 +329,7 @@ static struct iospan_hook hooks[] = {
 	EXPORTED(FUNCTION, freeze_super, freeze_begins, FOR_SLEEP, "the culprit of vfs.freeze"),
 	EXPORTED(FUNCTION, folio_end_writeback, writeback_ends, FOR_DATA, NULL),
 	EXPORTED(FUNCTION, truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
+	EXPORTED(FUNCTION, vfs_fallocate, fallocate_begins, FOR_DATA, NULL),
 #if HAVE_FSERROR
 	EXPORTED(FUNCTION, fserror_report, error_reported, FOR_DATA,
 		 "noticing that btrfs or f2fs has shut down"),
