@@ -9,7 +9,7 @@
 #include "hook.h"
 
 /* The thread turns to other work.  Task context. */
-static void moves_on(struct ftrace_regs *fregs)
+static void __maybe_unused moves_on(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
 
