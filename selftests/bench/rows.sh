@@ -71,7 +71,7 @@ row wall-2	iospan	none		-	'two writers, a file each' workload -t 2 -n 400000 ove
 
 # These commands are of offline.sh, on the host.
 section offline absolute 'Reading a recording on the host: ms, or KiB'
-for count in ${OFFLINE:-10000 1000000}; do
+for count in ${OFFLINE:-10000 10000000}; do
 	row "size-$count" record trace-cmd 1/2 "$count writes: file size" file_size "$count"
 	row "report-$count" record trace-cmd 1/2 '  report' reading "$count" report
 	for format in jsonl csv chrome otlp folded; do
