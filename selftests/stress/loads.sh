@@ -101,7 +101,8 @@ round_errors() {
 	mount -t "$FS" /dev/mapper/faulty "$T/errors"
 	thrash "$T/errors" 30
 	mapped_disk faulty '0 1048576 flakey /dev/vdb 0 0 1 1 error_writes' --nolockfs
-	thrash "$T/errors"
+	# xfs may have shut down already, and then refuses even this.
+	thrash "$T/errors" || ! stat "$T/errors"
 	await "umount $T/errors" $PATIENCE
 }
 
