@@ -211,14 +211,14 @@ holding() {
 	detach
 }
 
-# capture TRACER COUNT: make $RECORDING.
+# capture TRACER COUNT: make $RECORDING.  Each has a buffer of 256 MiB.
 capture() {
 	local writer=("$IOSPAN_BUILD/bench/workload" -d /mnt/ext4 -r 1 -n "$2" overwrite)
 
 	filesystem ext4
 	cd /run || return
 	if [ "$1" = record ]; then
-		iospan record -o "$RECORDING" -- "${writer[@]}"
+		iospan record --ring 256M -o "$RECORDING" -- "${writer[@]}"
 	else
 		trace-cmd record -b 262144 -o "$RECORDING" "${EVENTS[@]/#/-e}" -F "${writer[@]}"
 	fi > /dev/null 2>&1
