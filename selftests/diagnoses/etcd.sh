@@ -13,7 +13,7 @@ readonly ETCD=http://127.0.0.1:2379
 benchmark() {
 	spawn client curl -sf --rate 50/s -d '{"key": "a2V5", "value": "dmFsdWU="}' \
 		"$ETCD/v3/kv/put?[1-100000]" > /dev/null
-	shown iospan record -o "$1" --comm etcd --op fdatasync --duration 6s
+	shown iospan record -o "$1" --comm etcd --op fdatasync --duration 20s
 	hush client
 }
 
