@@ -95,7 +95,7 @@ static __always_inline bool is_32bit(void)
 #endif
 }
 
-/* What @fd stands for now, if a request can be made of it.  Only RCU holds it. */
+/* The file behind @fd, if a request can be made of it.  Only RCU holds it. */
 static __always_inline struct file *peek_file(unsigned int fd, enum iospan_op op)
 {
 	struct file *filp = files_lookup_fd_raw(current->files, fd);
