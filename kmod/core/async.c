@@ -251,7 +251,7 @@ static bool aim(struct iospan_task *task, const void *key, struct file *filp)
 {
 	struct iospan_target *cached = &task->own.target;
 	struct iospan_request *req = task->request;
-	bool eligible = iospan_eligible(file_inode(filp), req->op);
+	bool eligible = iospan_eligible(filp, req->op);
 
 	if (eligible &&
 	    (iospan_target_is(cached, filp) || iospan_target_set(cached, &task->lock, filp))) {

@@ -370,7 +370,7 @@ struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, in
 	shared = filp && atomic_read_acquire(&current->files->count) != 1;
 	if (filp)
 		filp = shared ? fget(fd) : files_lookup_fd_raw(current->files, fd);
-	if (fd < 0 || (filp && iospan_eligible(file_inode(filp), op)))
+	if (fd < 0 || (filp && iospan_eligible(filp, op)))
 		task = prepare(filp);
 	if (shared && filp)
 		fput(filp);

@@ -7,11 +7,15 @@
 
 #include "request.h"
 
-/* Whether writing or syncing @inode is a request.  RCU is enough to hold it. */
-static __always_inline bool iospan_eligible(const struct inode *inode, enum iospan_op op)
+/* Whether writing or syncing @filp is a request. */
+static __always_inline bool iospan_eligible(const struct file *filp, enum iospan_op op)
 {
-	umode_t type = inode->i_mode & S_IFMT;
+	const struct inode *inode = READ_ONCE(filp->f_inode);
+	umode_t type = inode ? inode->i_mode & S_IFMT : 0;
 
+	/* O_PATH opens nothing: a device's node has no device behind it. */
+	if (filp->f_mode & FMODE_PATH)
+		return false;
 	if (type == S_IFREG || (type == S_IFDIR && op != IOSPAN_OP_WRITE))
 		return iospan_stores_data(inode->i_sb);
 	return type == S_IFBLK;

@@ -157,8 +157,7 @@ struct aio_request {
 /* In the submitter. */
 static struct iospan_request *aio_begin(struct aio_request *kreq, enum iospan_op op, u32 state)
 {
-	if (!iospan_eligible(file_inode(kreq->rw.ki_filp), op) ||
-	    !iospan_async_begin(kreq, op, RQ_AIO | state))
+	if (!iospan_eligible(kreq->rw.ki_filp, op) || !iospan_async_begin(kreq, op, RQ_AIO | state))
 		return NULL;
 	return iospan_async_bind(kreq, kreq->rw.ki_filp);
 }

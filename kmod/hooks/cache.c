@@ -96,7 +96,7 @@ static void aim_sync(struct iospan_request *req, struct file *filp)
 
 	if (req != &task->own ||
 	    (req->target.file && req->target.file->mapping == filp->f_mapping) ||
-	    !iospan_eligible(file_inode(filp), req->op))
+	    !iospan_eligible(filp, req->op))
 		return;
 	if (req->op != IOSPAN_OP_MSYNC)
 		iospan_target_redirect(req, &task->lock, filp);

@@ -99,9 +99,8 @@ static __always_inline bool is_32bit(void)
 static __always_inline struct file *peek_file(unsigned int fd, enum iospan_op op)
 {
 	struct file *filp = files_lookup_fd_raw(current->files, fd);
-	const struct inode *inode = filp ? READ_ONCE(filp->f_inode) : NULL;
 
-	return inode && iospan_eligible(inode, op) ? filp : NULL;
+	return filp && iospan_eligible(filp, op) ? filp : NULL;
 }
 
 /* @offset is negative for the file's own position. */
