@@ -5,6 +5,7 @@
 
 #include "capture.h"
 #include "rows.h"
+#include "spool.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/progress.h"
@@ -12,17 +13,19 @@
 #define TICK_NS		(100 * NS_PER_MS)
 /* A read that brings less has caught up.  Asking again at once would cost more than it got. */
 #define CAUGHT_UP_BYTES	(IOSPAN_MESSAGE_MAX / 4)
-/* So far behind, the reader needs the CPU more than the writers do. */
-#define BEHIND_BYTES	(1 << 20)
-#define BEHIND_NICE	(-20)
+/* After so much without catching up, a slow consumer is not going to. */
+#define BEHIND_BYTES	(32 << 20)
+#define READER_NICE	(-20)
 
 struct pump {
 	struct capture *capture;
 	const struct capture_consumer *consumer;
+	struct spool *aside;	/* read, and not yet consumed */
 	size_t bytes;		/* of the last read */
 	size_t backlog;		/* since it last caught up */
 	uint64_t tick_ns;
-	bool hurried;
+	uint64_t due_ns;	/* the consumer's own */
+	bool readable;		/* the session may have records for us */
 	bool enough;		/* for the consumer */
 	bool gone;		/* the session was stopped under us */
 };
@@ -63,13 +66,25 @@ static void heed(struct pump *pump, int result)
 	pump->enough |= result;
 }
 
+static void consume_oldest(struct pump *pump)
+{
+	heed(pump, spool_take(pump->aside, pump->consumer->batch, pump->consumer->arg));
+}
+
 static int take_batch(const void *batch, size_t size, void *arg)
 {
 	struct pump *pump = arg;
+	bool behind = pump->consumer->slow && pump->backlog > BEHIND_BYTES;
 
 	pump->bytes += size;
-	heed(pump, pump->consumer->batch(batch, size, pump->consumer->arg));
-	return 0;
+	if (!behind && spool_is_empty(pump->aside)) {
+		heed(pump, pump->consumer->batch(batch, size, pump->consumer->arg));
+		return 0;
+	}
+	/* A capture may never end, so its backlog must not fill a disk. */
+	while (spool_fills_memory(pump->aside))
+		consume_oldest(pump);
+	return spool_add(batch, size, pump->aside);
 }
 
 static bool read_once(struct pump *pump)
@@ -91,27 +106,39 @@ static bool read_once(struct pump *pump)
 
 static void tick(struct pump *pump)
 {
+	pump->due_ns = NEVER;
 	if (pump->consumer->tick)
-		heed(pump, pump->consumer->tick(pump->consumer->arg));
+		heed(pump, pump->consumer->tick(pump->consumer->arg, &pump->due_ns));
 	pump->tick_ns = now_ns() + TICK_NS;
 }
 
-/* Read once, and if that has caught up, sleep until there is more. */
+static void await_records(struct pump *pump, uint64_t deadline_ns)
+{
+	FILE *output = pump->consumer->output;
+	struct pollfd fds[] = {
+		{ .fd = iospan_fd(pump->capture->session.io), .events = POLLIN },
+		{ .fd = output ? fileno(output) : -1 },
+	};
+
+	wait_for_any(fds, ARRAY_SIZE(fds), deadline_ns);
+	pump->readable = fds[0].revents;
+	pump->enough |= fds[1].revents;
+}
+
+/* Emptying the kernel's ring comes first, then what was put aside, and then sleep. */
 static void step(struct pump *pump, uint64_t deadline_ns)
 {
-	read_once(pump);
-	if (pump->bytes < CAUGHT_UP_BYTES) {
-		pump->backlog = 0;
+	if (pump->readable) {
+		read_once(pump);
+		pump->readable = pump->bytes >= CAUGHT_UP_BYTES;
+		pump->backlog = pump->readable ? pump->backlog + pump->bytes : 0;
+	} else if (!spool_is_empty(pump->aside)) {
+		consume_oldest(pump);
+		await_records(pump, 0);
+	} else {
 		tick(pump);
-		if (!pump->enough && !pump->gone)
-			wait_until(iospan_fd(pump->capture->session.io),
-				   MIN(pump->tick_ns, deadline_ns));
-		return;
-	}
-	pump->backlog += pump->bytes;
-	if (pump->backlog > BEHIND_BYTES && !pump->hurried) {
-		setpriority(PRIO_PROCESS, 0, BEHIND_NICE);
-		pump->hurried = true;
+		if (!pump->enough)
+			await_records(pump, MIN(pump->due_ns, deadline_ns));
 	}
 	if (now_ns() >= pump->tick_ns)
 		tick(pump);
@@ -154,18 +181,27 @@ static void linger(struct pump *pump)
 	while (!pump->enough && !pump->gone && !interrupted() && now_ns() - start < limit &&
 	       (pump->backlog || anything_waits(pump->capture->session.io))) {
 		progress("Waiting for the data to be safe", now_ns() - start, limit);
-		step(pump, start + limit);
+		/* Nothing announces that data which is not retained has become safe. */
+		step(pump, MIN(start + limit, now_ns() + TICK_NS));
 	}
 	progress_end();
 }
 
 void capture_run(struct capture *capture, const struct capture_consumer *consumer)
 {
-	struct pump pump = { .capture = capture, .consumer = consumer };
+	struct pump pump = {
+		.capture = capture, .consumer = consumer, .aside = spool_new(), .readable = true,
+	};
 	uint64_t duration = capture->options->duration_ns;
-	uint64_t deadline = duration ? now_ns() + duration : UINT64_MAX;
+	uint64_t deadline = duration ? now_ns() + duration : NEVER;
+	int usual_nice = getpriority(PRIO_PROCESS, 0);
 	struct iospan *io = capture->session.io;
 
+	/*
+	 * The command was forked before this.  Without the privilege it fails, and the
+	 * ring has more to hold.
+	 */
+	setpriority(PRIO_PROCESS, 0, READER_NICE);
 	interrupt_catch();
 	if (capture->child.pid)
 		child_release(&capture->child);
@@ -182,6 +218,10 @@ void capture_run(struct capture *capture, const struct capture_consumer *consume
 		while (read_once(&pump) && pump.bytes >= CAUGHT_UP_BYTES && now_ns() < pump.tick_ns)
 			;
 	}
+	setpriority(PRIO_PROCESS, 0, usual_nice);
+	while (!spool_is_empty(pump.aside))
+		consume_oldest(&pump);
+	spool_free(pump.aside);
 	tick(&pump);
 }
 

@@ -7,6 +7,8 @@
 #ifndef CTL_CAPTURE_H
 #define CTL_CAPTURE_H
 
+#include <stdio.h>
+
 #include "child.h"
 #include "session.h"
 
@@ -23,8 +25,16 @@ struct capture {
 struct capture_consumer {
 	/* Each returns 0, a positive number to stop, or a negative errno. */
 	iospan_batch_fn batch;
-	int (*tick)(void *arg);		/* optional: on catching up, and every 100 ms */
+	/*
+	 * Optional: before each sleep, and every 100 ms while records come.  It may
+	 * set the time by which it wants to be called again, if none do.
+	 */
+	int (*tick)(void *arg, uint64_t *due_ns);
 	void *arg;
+	/* Optional: the capture ends when nobody reads this any more. */
+	FILE *output;
+	/* It may be slower than a writer, and takes batches of any size: a backlog is put aside. */
+	bool slow;
 };
 
 /* With a "command" (it may be NULL or empty) the session is our own, and the command is held. */

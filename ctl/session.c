@@ -32,10 +32,9 @@ static void make_own(struct session *session, const struct options *options, enu
 		settings.slower_ns = use == SESSION_TOTALS ? INT64_MAX :
 				     use == SESSION_SLOW ? NS_PER_MS : 0;
 	settings.given |= IOSPAN_GIVEN_SLOWER;
-	if (use == SESSION_TOTALS && settings.slower_ns == INT64_MAX && !settings.ring_bytes)
-		settings.ring_bytes = 64 << 10;
-	if (use == SESSION_SLOW && !settings.ring_bytes)
-		settings.ring_bytes = 2 << 20;
+	/* These do not read the stream, so a ring of no fixed size would only grow. */
+	if ((use == SESSION_TOTALS || use == SESSION_SLOW) && !settings.ring_bytes)
+		settings.ring_bytes = settings.slower_ns == INT64_MAX ? 64 << 10 : 2 << 20;
 	if (use != SESSION_COMMAND && output_may_feed_back(options))
 		find_downstream(settings.mute_pids);
 	session_check(session->io, iospan_session_new(session->io, options->session, &settings));

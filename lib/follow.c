@@ -69,7 +69,7 @@ int iospan_read(struct iospan *io, iospan_batch_fn fn, void *arg, bool *more)
 	result = iospan_session_message(io, IOSPAN_CMD_RECORD_GET, NLM_F_DUMP, &message);
 	if (result)
 		return result;
-	/* Before the dump, which arms the next notice. */
+	/* The module sends another notice once this one is taken, so that comes before the dump. */
 	while (recv(iospan_fd(io), NULL, 0, MSG_DONTWAIT) >= 0)
 		;
 	nla_put_u64(message, IOSPAN_A_CURSOR, io->cursor);

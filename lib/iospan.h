@@ -99,7 +99,7 @@ struct iospan_settings {
 	uint32_t pids[IOSPAN_FILTER_MAX];	/* lists end at the first 0 */
 	uint32_t devs[IOSPAN_FILTER_MAX];
 	uint32_t mute_pids[IOSPAN_FILTER_MAX];	/* for a new session */
-	uint32_t ring_bytes;			/* for a new session */
+	uint32_t ring_bytes;			/* for a new session; else it may grow */
 	bool persistent;			/* for a new session */
 	bool clear_filters;			/* for a change */
 };

@@ -11,7 +11,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-#define GATHER_NS	(50 * NS_PER_MS)
+#define GATHER_NS	(100 * NS_PER_MS)
 #define FLUSH_NS	(500 * NS_PER_MS)	/* the most that killing the recorder loses */
 #define MAX_SIZE_MIN	(64 << 10)
 
@@ -19,6 +19,7 @@ struct record {
 	struct tape tape;
 	uint64_t gather_ns;
 	uint64_t flush_ns;
+	bool unflushed;
 };
 
 static uint64_t max_bytes;
@@ -34,10 +35,11 @@ static int take_batch(const void *batch, size_t size, void *arg)
 {
 	struct record *record = arg;
 
+	record->unflushed = true;
 	return iospan_recorder_feed(batch, size, record->tape.recorder) || is_full(record);
 }
 
-static int tick(void *arg)
+static int tick(void *arg, uint64_t *due_ns)
 {
 	struct record *record = arg;
 	uint64_t now = now_ns();
@@ -51,7 +53,13 @@ static int tick(void *arg)
 	if (!error && now >= record->flush_ns) {
 		error = iospan_recorder_flush(record->tape.recorder);
 		record->flush_ns = now + FLUSH_NS;
+		record->unflushed = false;
 	}
+	/* Tracepoints give no notice. */
+	if (tape_has_events())
+		*due_ns = record->gather_ns;
+	else if (record->unflushed)
+		*due_ns = record->flush_ns;
 	return error || is_full(record);
 }
 
@@ -84,7 +92,9 @@ static void tell(const struct record *record, struct iospan *io)
 static int record_main(struct options *options, char **command)
 {
 	struct record record = { };
-	const struct capture_consumer consumer = { take_batch, tick, &record };
+	const struct capture_consumer consumer = {
+		.batch = take_batch, .tick = tick, .arg = &record,
+	};
 	struct capture capture;
 	bool whole;
 	int status;

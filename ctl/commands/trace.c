@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <poll.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -91,10 +90,9 @@ static int take_batch(const void *batch, size_t size, void *arg)
 	return iospan_joiner_feed(batch, size, ((struct trace *)arg)->joiner);
 }
 
-static int tick(void *arg)
+static int tick(void *arg, uint64_t *due_ns)
 {
 	struct trace *trace = arg;
-	struct pollfd reader = { .fd = fileno(trace->output->file) };
 	uint64_t missed = iospan_joiner_missed(trace->joiner) - trace->missed_told;
 
 	if (trace->format->flush)
@@ -103,8 +101,7 @@ static int tick(void *arg)
 	if (missed)
 		note("fell behind, and missed %s record%s", text_count(missed).s, plural(missed));
 	trace->missed_told += missed;
-	/* "| head" may have gone while there is nothing to write. */
-	return poll(&reader, 1, 0) > 0;
+	return 0;
 }
 
 static void announce(struct iospan *io)
@@ -149,7 +146,6 @@ static unsigned int chosen_format;
 static int trace_main(struct options *options, char **command)
 {
 	struct trace trace = { };
-	const struct capture_consumer consumer = { take_batch, tick, &trace };
 	const struct iospan_handlers handlers = {
 		.size = sizeof(handlers), .flags = IOSPAN_JOIN_CALLS_ONLY,
 		.request = take_request, .span = take_span, .arg = &trace,
@@ -170,7 +166,10 @@ static int trace_main(struct options *options, char **command)
 			announce(capture.session.io);
 	}
 	trace.state = trace.format->open(trace.output->file, capture.session.model);
-	capture_run(&capture, &consumer);
+	capture_run(&capture, &(struct capture_consumer){
+		.batch = take_batch, .tick = tick, .arg = &trace,
+		.output = trace.output->file, .slow = true,
+	});
 
 	counts = count(&capture, &trace);
 	trace.format->close(trace.state, counts);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -97,18 +96,25 @@ void interrupt_forward(int pid)
 	forward_to = pid;
 }
 
-bool wait_until(int fd, uint64_t deadline_ns)
+bool wait_for_any(struct pollfd *fds, size_t n, uint64_t deadline_ns)
 {
 	uint64_t now = now_ns(), left = deadline_ns > now ? deadline_ns - now : 0;
 	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
-	struct pollfd poll = { .fd = fd, .events = POLLIN };
-	sigset_t all, usual;
+	sigset_t all, usual, asleep;
 	bool ready;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &usual);
-	ready = !unheeded && ppoll(&poll, 1, &timeout, &usual) > 0;
+	/* Nothing else says that a command has exited, and we may have been started with it blocked. */
+	asleep = usual;
+	sigdelset(&asleep, SIGCHLD);
+	ready = !unheeded && ppoll(fds, n, deadline_ns == NEVER ? NULL : &timeout, &asleep) > 0;
 	unheeded = false;
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return ready;
+}
+
+bool wait_until(int fd, uint64_t deadline_ns)
+{
+	return wait_for_any(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, deadline_ns);
 }

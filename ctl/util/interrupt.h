@@ -3,12 +3,15 @@
 #ifndef CTL_INTERRUPT_H
 #define CTL_INTERRUPT_H
 
+#include <poll.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define NS_PER_US	UINT64_C(1000)
 #define NS_PER_MS	UINT64_C(1000000)
 #define NS_PER_S	UINT64_C(1000000000)
+#define NEVER		UINT64_MAX
 
 uint64_t now_ns(void);
 /* Add it to such a time to get that of the wall clock. */
@@ -27,5 +30,7 @@ int interrupted(void);
 void interrupt_forward(int pid);
 /* Sleep until "fd" (it may be -1) is readable, which gives true, the deadline, or a signal. */
 bool wait_until(int fd, uint64_t deadline_ns);
+/* The same, for any event that poll() would report. */
+bool wait_for_any(struct pollfd *fds, size_t n, uint64_t deadline_ns);
 
 #endif /* CTL_INTERRUPT_H */

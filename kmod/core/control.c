@@ -4,8 +4,6 @@
  * freeing, and is taken before the worker's.  Ending a session only marks it,
  * so that no tool has to wait for hooks to detach before it can exit.
  */
-#include <linux/sizes.h>
-
 #include "control.h"
 #include "dirty.h"
 #include "durability.h"
@@ -16,8 +14,6 @@
 #include "waiter.h"
 
 #define DEFAULT_SLOWER_NS	(10 * NSEC_PER_MSEC)
-#define RECORDER_RING		SZ_2M
-#define STREAM_RING		SZ_16M
 
 static DEFINE_MUTEX(control_mutex);
 static bool traced;		/* changes under both locks, as do the sessions' places */
@@ -241,7 +237,7 @@ int iospan_control_new(char *name, const struct iospan_follower *owner, u32 ring
 	err = err ?: prepare(&settings, NULL, change);
 	if (err)
 		goto undo;
-	session = iospan_session_alloc(!owner, ring_bytes ?: owner ? STREAM_RING : RECORDER_RING);
+	session = iospan_session_alloc(!owner, ring_bytes);
 	if (!session) {
 		err = -ENOMEM;
 		goto undo;

@@ -37,12 +37,17 @@ void iospan_memory_note(long bytes)
 	atomic_long_add(bytes, &table_bytes);
 }
 
+/* vmalloc() would take all that there is before it gave up. */
+bool iospan_memory_affords(size_t size)
+{
+	return size <= SZ_4M || size >> PAGE_SHIFT <= si_mem_available() / 2;
+}
+
 static void *allocate(size_t size, gfp_t gfp)
 {
 	void *table;
 
-	/* vmalloc() would take all that there is before it gave up. */
-	if (size > SZ_4M && size >> PAGE_SHIFT > si_mem_available() / 2)
+	if (!iospan_memory_affords(size))
 		return NULL;
 	/* kmalloc() would round it up to a power of two. */
 	if (size > SZ_32K && !is_power_of_2(size))

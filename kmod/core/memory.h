@@ -52,6 +52,7 @@ void iospan_table_free(void *table, size_t size);
 void __percpu *iospan_percpu_alloc(size_t size);
 void iospan_percpu_free(void __percpu *table, size_t size);
 void iospan_memory_note(long bytes);
+bool iospan_memory_affords(size_t size);
 
 void iospan_budget_add(long bytes);
 bool iospan_budget_low(void);

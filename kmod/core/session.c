@@ -2,6 +2,7 @@
 /* Sessions as hooks and the worker see them: whom they match, and what they keep. */
 #include <linux/mm.h>
 #include <linux/sizes.h>
+#include <net/sock.h>
 
 #include "loss.h"
 #include "memory.h"
@@ -9,6 +10,8 @@
 #include "session.h"
 #include "waiter.h"
 
+#define RECORDER_RING		SZ_2M
+#define STREAM_RING		SZ_16M
 #define SPAN_RING_SHARE		8	/* of the main ring's size */
 #define RECORDER_WAITERS	SZ_32K
 #define STREAM_WAITERS		SZ_4M
@@ -242,6 +245,15 @@ void iospan_sessions_keep_span(const struct iospan_span *span, u64 now)
 	}
 }
 
+/*
+ * One that reads through another socket cannot be told from other readers, and so
+ * is never armed.  It takes its last notice before it reads, and then needs another.
+ */
+static bool awaits_notice(const struct iospan_follower *follower)
+{
+	return follower->armed || skb_queue_empty_lockless(&follower->sk->sk_receive_queue);
+}
+
 void iospan_sessions_tend(void)
 {
 	struct iospan_follower *follower;
@@ -254,11 +266,12 @@ void iospan_sessions_tend(void)
 		if (!session || session->ended)
 			continue;
 		iospan_waiters_emit(session);
-		written = READ_ONCE(session->ring.head) + READ_ONCE(session->spans.head);
+		written = iospan_session_written(session);
 		for (follower = session->followers; follower < session->followers + FOLLOWERS;
 		     follower++) {
-			if (follower->net && follower->armed && follower->seen != written) {
+			if (follower->net && follower->seen != written && awaits_notice(follower)) {
 				follower->armed = false;
+				follower->seen = written;
 				iospan_notify(session, follower);
 			}
 		}
@@ -317,9 +330,11 @@ void iospan_session_free(struct iospan_session *session)
 	iospan_table_free(session, session_size());
 }
 
+/* Unless @ring_bytes fixes it, a stream's ring grows with what its owner has yet to read. */
 struct iospan_session *iospan_session_alloc(bool persistent, u32 ring_bytes)
 {
 	struct iospan_session *session = iospan_table_alloc(session_size());
+	u32 size = ring_bytes ?: persistent ? RECORDER_RING : STREAM_RING;
 
 	if (!session)
 		return NULL;
@@ -333,8 +348,9 @@ struct iospan_session *iospan_session_alloc(bool persistent, u32 ring_bytes)
 	if (persistent)
 		session->slowest = iospan_table_alloc(NR_SLOWEST * sizeof(*session->slowest));
 
-	if ((persistent && !session->slowest) || iospan_ring_init(&session->ring, ring_bytes) ||
-	    iospan_ring_init(&session->spans, max_t(u32, ring_bytes / SPAN_RING_SHARE, SZ_64K)) ||
+	if ((persistent && !session->slowest) ||
+	    iospan_ring_init(&session->ring, size, !persistent && !ring_bytes) ||
+	    iospan_ring_init(&session->spans, max_t(u32, size / SPAN_RING_SHARE, SZ_64K), false) ||
 	    iospan_totals_init(session)) {
 		iospan_session_free(session);
 		return NULL;

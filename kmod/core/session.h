@@ -16,13 +16,15 @@
 #define NR_SLOWEST	16
 
 struct iospan_span;
+struct sock;
 
 /* A socket that reads a session.  Hooks read the pids with no lock. */
 struct iospan_follower {
 	struct net *net;		/* NULL if the place is free; the socket holds it */
 	u32 portid;
-	bool armed;			/* it has read since it was last notified */
-	u64 seen;			/* the sum of its cursors then */
+	struct sock *sk;		/* the place is freed before it is */
+	bool armed;			/* this socket has read since it was last notified */
+	u64 seen;			/* how many records it has read, or been told of */
 	u32 muted[IOSPAN_FILTER_MAX + 1];
 };
 
@@ -89,6 +91,12 @@ static __always_inline struct iospan_session *iospan_session_of_hook(unsigned in
 static inline struct iospan_session *iospan_session_of_worker(unsigned int number)
 {
 	return rcu_dereference_protected(iospan_sessions[number], true);
+}
+
+/* Records of both rings. */
+static inline u64 iospan_session_written(const struct iospan_session *session)
+{
+	return READ_ONCE(session->ring.head) + READ_ONCE(session->spans.head);
 }
 
 /* A flight recorder overwrites; a stream keeps most of its ring for new calls. */

@@ -93,12 +93,15 @@ static int edit(struct iospan_settings *settings, void *arg)
 	       edit_lists(filter, info);
 }
 
-static int read_follower(struct iospan_follower *follower, struct genl_info *info)
+static int read_follower(struct iospan_follower *follower, const struct sk_buff *skb,
+			 struct genl_info *info)
 {
 	unsigned int count = 1, given = 0;
 	const struct nlattr *attr;
 
-	*follower = (struct iospan_follower){ genl_info_net(info), info->snd_portid };
+	*follower = (struct iospan_follower){
+		.net = genl_info_net(info), .portid = info->snd_portid, .sk = NETLINK_CB(skb).sk,
+	};
 	follower->muted[0] = current->tgid;
 	iospan_for_each_value(attr, info, IOSPAN_A_MUTE_PID) {
 		if (given++ == IOSPAN_FILTER_MAX)
@@ -178,10 +181,10 @@ int iospan_do_session_new(struct sk_buff *skb, struct genl_info *info)
 				info, info->attrs[IOSPAN_A_SESSION], -EINVAL,
 				"a session's name is made of letters, digits, '-', '_' and '.'");
 	}
-	if (ring && (ring_bytes < SZ_64K || ring_bytes > SZ_1G))
+	if (ring && (ring_bytes < SZ_64K || ring_bytes > RING_MAX))
 		return refuse(info, ring, -ERANGE, "a ring takes from 64 KiB to 1 GiB");
 
-	return read_follower(&owner, info) ?:
+	return read_follower(&owner, skb, info) ?:
 	       create(info, name, persistent ? NULL : &owner, ring_bytes);
 }
 
@@ -202,7 +205,7 @@ int iospan_do_session_follow(struct sk_buff *skb, struct genl_info *info)
 {
 	struct iospan_follower follower;
 
-	return explain(info, read_follower(&follower, info) ?:
+	return explain(info, read_follower(&follower, skb, info) ?:
 		       iospan_control_follow(iospan_session_name(info->attrs), &follower), NULL);
 }
 

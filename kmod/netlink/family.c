@@ -186,11 +186,14 @@ struct genl_family iospan_family __ro_after_init = {
 	.n_ops = ARRAY_SIZE(ops),
 };
 
-/* Under the worker's lock.  A follower whose queue is full has something to read anyway. */
+/*
+ * Under the worker's lock.  A follower sleeps until this comes, so it must not fail;
+ * but one whose queue is full has something to read anyway.
+ */
 static void notify(const struct iospan_session *session, const struct iospan_follower *follower)
 {
-	struct sk_buff *skb = genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL);
-	void *header = skb ? genlmsg_put(skb, 0, 0, &iospan_family, 0, IOSPAN_CMD_NOTIFY) : NULL;
+	struct sk_buff *skb = genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL | __GFP_NOFAIL);
+	void *header = genlmsg_put(skb, 0, 0, &iospan_family, 0, IOSPAN_CMD_NOTIFY);
 
 	if (!header || nla_put_string(skb, IOSPAN_A_SESSION, session->name))
 		return nlmsg_free(skb);

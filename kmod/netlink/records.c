@@ -53,23 +53,34 @@ int iospan_records_start(struct netlink_callback *cb)
 	return 0;
 }
 
-/* Moves records from @ring to @out while they fit. */
-static void drain(struct iospan_buffer *out, struct iospan_ring *ring, u64 *cursor, u64 *missed,
+/* Moves records from @ring to @out while they fit.  Returns whether all that it had did. */
+static bool drain(struct iospan_buffer *out, struct iospan_ring *ring, u64 *cursor, u64 *missed,
 		  char *records)
 {
 	size_t room = min_t(size_t, out->end - out->at, MESSAGE_BYTES), len;
-	u64 left;
+	u64 head = READ_ONCE(ring->head), left;
 
 	len = iospan_ring_read(ring, cursor, missed, out->at, room, true);
 	out->at += len;
-	if (!len && *cursor != READ_ONCE(ring->head)) {
+	if (!len && *cursor < head) {
 		/* Stacks grow as they get their names, so fewer may fit than are read. */
 		len = iospan_ring_read(ring, cursor, missed, records, room, false);
 		iospan_record_export(out, records,
 				     iospan_records_fitting(records, len, room, &left));
 		*cursor -= left;
 	}
-	iospan_ring_consume(ring, *cursor);
+	return *cursor >= head;
+}
+
+/* A ring keeps its backlog for the session's owner, however far another follower has read. */
+static bool is_onlooker(const struct iospan_session *session)
+{
+	unsigned int i;
+
+	for (i = 0; i < FOLLOWERS && !session->persistent; i++)
+		if (session->followers[i].muted[0] == current->tgid)
+			return i;
+	return false;
 }
 
 static void rearm(struct iospan_session *session, const struct sk_buff *request, u64 seen)
@@ -78,12 +89,12 @@ static void rearm(struct iospan_session *session, const struct sk_buff *request,
 
 	WRITE_ONCE(session->urgent, false);
 	for (follower = session->followers; follower < session->followers + FOLLOWERS; follower++) {
-		if (follower->net != sock_net(request->sk) ||
-		    follower->portid != NETLINK_CB(request).portid)
-			continue;
-		follower->armed = true;
-		follower->seen = seen;
-		if (seen != READ_ONCE(session->ring.head) + READ_ONCE(session->spans.head))
+		if (follower->sk == NETLINK_CB(request).sk) {
+			follower->armed = true;
+			follower->seen = seen;
+		}
+		/* Reading writes records of fates, which are news to the others too. */
+		if (follower->net && follower->seen != iospan_session_written(session))
 			iospan_worker_wake(false);
 	}
 }
@@ -92,17 +103,20 @@ static void put_message(struct sk_buff *skb, struct iospan_session *session, str
 {
 	struct iospan_buffer out = { skb_tail_pointer(skb) };
 	size_t room = min_t(size_t, skb_tailroom(skb), MESSAGE_BYTES - skb->len);
+	bool calls, spans;
 	u64 missed = 0;
 
 	out.end = out.at + room - CURSORS_BYTES;
 	iospan_waiters_emit(session);
 	/* A span ends after the calls inside it, and so is sent after them. */
-	drain(&out, &session->ring, &stream->cursors[0], &missed, stream->records);
-	drain(&out, &session->spans, &stream->cursors[1], &missed, stream->records);
-	stream->drained = out.at - (char *)skb_tail_pointer(skb) <
-				  room - CURSORS_BYTES - RECORD_MAX &&
-			  list_empty(&session->finished) &&
+	calls = drain(&out, &session->ring, &stream->cursors[0], &missed, stream->records);
+	spans = drain(&out, &session->spans, &stream->cursors[1], &missed, stream->records);
+	stream->drained = calls && spans && list_empty(&session->finished) &&
 			  (!session->finishing || list_empty(&session->waiting));
+	if (!is_onlooker(session)) {
+		iospan_ring_consume(&session->ring, stream->cursors[0]);
+		iospan_ring_consume(&session->spans, stream->cursors[1]);
+	}
 
 	out.end += CURSORS_BYTES;
 	put_u64(&out, IOSPAN_A_CURSOR, stream->cursors[0]);

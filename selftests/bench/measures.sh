@@ -211,14 +211,14 @@ holding() {
 	detach
 }
 
-# capture TRACER COUNT: make $RECORDING.  Each has a buffer of 256 MiB.
+# capture TRACER COUNT: make $RECORDING.  trace-cmd needs a buffer of 256 MiB to lose nothing.
 capture() {
 	local writer=("$IOSPAN_BUILD/bench/workload" -d /mnt/ext4 -r 1 -n "$2" overwrite)
 
 	filesystem ext4
 	cd /run || return
 	if [ "$1" = record ]; then
-		iospan record --ring 256M -o "$RECORDING" -- "${writer[@]}"
+		iospan record -o "$RECORDING" -- "${writer[@]}"
 	else
 		trace-cmd record -b 262144 -o "$RECORDING" "${EVENTS[@]/#/-e}" -F "${writer[@]}"
 	fi > /dev/null 2>&1

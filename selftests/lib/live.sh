@@ -19,6 +19,10 @@ retained() { iospan dump -o - "$@" | iospan export --format jsonl -o "$OUT" -; }
 # shellcheck disable=SC2120
 totals() { iospan stat --json -o "$OUT" "$@"; }
 
+# The module's memory, in bytes.
+held() { iospan status --json | jq -e .memory_bytes; }
+holds_at_most() { check <(held) "the module's memory" ".[0] | at_most($1)"; }
+
 # hang FILE: a process called "stuck" blocks in a write, since one called "freezer" froze /mnt.
 # Its pid is $stuck, and it goes on after "thaw".
 hang() {

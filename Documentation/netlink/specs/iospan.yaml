@@ -341,7 +341,7 @@ attribute-sets:
       - name: ring-bytes
         type: u32
         checks: { min: 65536, max: 1073741824 }
-        doc: By default 2 MiB if persistent, or else 16 MiB.
+        doc: By default 2 MiB if persistent, or else 16 MiB and growing with what is unread.
       - name: filter-pid
         type: u32
         multi-attr: true

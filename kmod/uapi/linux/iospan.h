@@ -105,7 +105,8 @@ enum iospan_command {
 	IOSPAN_CMD_SPAN_ATTACH,		/* do: SPAN_ID, detached by the same process */
 	/*
 	 * To followers, with SESSION alone: there is something to read, or the
-	 * session has ended.  Sent once, and again after the next RECORD_GET.
+	 * session has ended.  Sent again for newer records once the socket has
+	 * taken it, or has dumped RECORD_GET.
 	 */
 	IOSPAN_CMD_NOTIFY,
 
@@ -216,7 +217,7 @@ enum iospan_attribute {
 	IOSPAN_A_SLOWER_NS,		/* u64; 10 ms by default */
 	IOSPAN_A_CATEGORIES,		/* u32, enum iospan_categories; all by default */
 	IOSPAN_A_COUNTERS,		/* u32, bits of enum iospan_counter */
-	IOSPAN_A_RING_BYTES,		/* u32: 64 KiB to 1 GiB; 2 MiB if persistent, or 16 */
+	IOSPAN_A_RING_BYTES,		/* u32: 64 KiB to 1 GiB; 2 MiB if persistent, or 16 and growing */
 	/* A request must pass every filter, by any one of its values. */
 	IOSPAN_A_FILTER_PID,		/* u32*: in the sender's namespace, with descendants */
 	IOSPAN_A_FILTER_COMM,		/* string */
