@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "util/fail.h"
@@ -88,10 +90,22 @@ static int dispatch(int argc, char **argv)
 	return command->main(&options, operands);
 }
 
+/*
+ * Or a socket or a recording would get the number, and with it our messages.  Writing to
+ * these fails as it did, and a command finds them closed.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			exit(failure_status);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	occupy_closed_streams();
 	/* Only the character set: numbers and messages are the same everywhere. */
 	setlocale(LC_CTYPE, "");
 	atexit(output_abandon_all);

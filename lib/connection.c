@@ -13,6 +13,7 @@
 
 #include "attribute.h"
 #include "connection.h"
+#include "descriptor.h"
 
 #define SOCKET_BUFFER	(4 * IOSPAN_MESSAGE_MAX)
 #define REQUEST_MAX	16384	/* a path, a cgroup and the rest */
@@ -26,10 +27,19 @@ struct iospan *iospan_new(void)
 	return io;
 }
 
+static bool is_lost(const struct nl_sock *socket, uint64_t cookie)
+{
+	return socket && nl_socket_get_fd(socket) >= 0 &&
+	       socket_cookie(nl_socket_get_fd(socket)) != cookie;
+}
+
+/* libnl cannot free a socket without closing its number, so one that is lost must leak. */
 static void disconnect(struct iospan *io)
 {
-	nl_socket_free(io->queries);
-	nl_socket_free(io->events);
+	if (!is_lost(io->queries, io->queries_cookie))
+		nl_socket_free(io->queries);
+	if (!is_lost(io->events, io->events_cookie))
+		nl_socket_free(io->events);
 	io->queries = NULL;
 	io->events = NULL;
 	io->family = 0;
@@ -57,7 +67,7 @@ int iospan_fail(struct iospan *io, int error, const char *format, ...)
 	return error;
 }
 
-static int open_socket(struct iospan *io, struct nl_sock **socket)
+static int open_socket(struct iospan *io, struct nl_sock **socket, uint64_t *cookie)
 {
 	int on = 1, fd, error;
 
@@ -68,6 +78,7 @@ static int open_socket(struct iospan *io, struct nl_sock **socket)
 				   nl_geterror(error));
 	nl_socket_set_buffer_size(*socket, SOCKET_BUFFER, 0);
 	fd = nl_socket_get_fd(*socket);
+	*cookie = socket_cookie(fd);
 	setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
 	setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
 	return 0;
@@ -136,9 +147,12 @@ static int connect_once(struct iospan *io)
 {
 	int error;
 
+	if (is_lost(io->queries, io->queries_cookie) || is_lost(io->events, io->events_cookie))
+		return iospan_fail(io, -EBADF, "the program has closed the connection's descriptors");
 	if (io->family)
 		return 0;
-	error = open_socket(io, &io->queries) ?: open_socket(io, &io->events) ?: resolve_family(io);
+	error = open_socket(io, &io->queries, &io->queries_cookie) ?:
+		open_socket(io, &io->events, &io->events_cookie) ?: resolve_family(io);
 	if (error)
 		disconnect(io);
 	return error;

@@ -15,6 +15,8 @@ struct iospan {
 	 */
 	struct nl_sock *queries;
 	struct nl_sock *events;		/* owns and follows the session */
+	uint64_t queries_cookie;
+	uint64_t events_cookie;
 	int family;
 	char session[IOSPAN_NAME_MAX];
 	uint64_t cursor;

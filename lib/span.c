@@ -6,6 +6,7 @@
  * opening a span only reads a coarse clock for the next second.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,18 +18,25 @@
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 
+#include "descriptor.h"
 #include "iospan.h"
 
 #define BACK_OFF_NS	1000000000ull
 #define REQUEST_BYTES	1024	/* the longest span takes about 600 */
 
+/* One word, so that threads agree on both. */
+struct kept_socket {
+	int fd;
+	uint32_t cookie;		/* 0 if there is no socket */
+};
+
 /* Shared by all threads, without a lock.  The socket stays open until a fork. */
 static struct {
-	atomic_int fd;
+	_Atomic struct kept_socket socket;
 	atomic_uint family;		/* 0 if the module is not known to be loaded */
 	atomic_ullong quiet_until_ns;
 	atomic_ullong checked_ns;	/* when refusals were last collected */
-} channel = { .fd = -1 };
+} channel;
 
 static __thread struct {
 	uint64_t random;		/* 0 until seeded */
@@ -62,12 +70,20 @@ static uint64_t new_id(void)
 	return (id ^ id >> 31) ?: 1;
 }
 
-/* A daemon closes every descriptor after it forks, and the number would be reused. */
+static bool is_still_ours(struct kept_socket kept)
+{
+	return kept.cookie && kept.cookie == (uint32_t)socket_cookie(kept.fd);
+}
+
+/* A child must not take its parent's refusals. */
 static void forget_in_child(void)
 {
-	if (channel.fd >= 0)
-		close(channel.fd);
-	channel.fd = -1;
+	struct kept_socket kept = atomic_exchange(&channel.socket, (struct kept_socket){ });
+	int saved = errno;
+
+	if (is_still_ours(kept))
+		close(kept.fd);
+	errno = saved;
 	channel.family = 0;
 	channel.quiet_until_ns = 0;
 	channel.checked_ns = 0;
@@ -128,33 +144,50 @@ static unsigned int find_family(int fd)
 	return family;
 }
 
+/* Never as a standard stream, which a daemon closes and then expects to open again. */
 static int open_socket(void)
 {
-	return socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC), moved;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(fd);
+	return moved;
+}
+
+/* The socket to send on, or -1.  Spans belong to threads, so a new one serves as well. */
+static int channel_socket(void)
+{
+	struct kept_socket kept = channel.socket, new;
+
+	if (is_still_ours(kept))
+		return kept.fd;
+	new.fd = open_socket();
+	if (new.fd < 0)
+		return -1;
+	new.cookie = socket_cookie(new.fd);
+	if (new.cookie && atomic_compare_exchange_strong(&channel.socket, &kept, new))
+		return new.fd;
+	close(new.fd);
+	return is_still_ours(kept) ? kept.fd : -1;
 }
 
 /* Threads that race here each look for themselves, so that none loses its first span. */
 static unsigned int connect_channel(void)
 {
-	int fd = open_socket(), none = -1;
+	int fd = open_socket();
 	unsigned int family;
 
 	if (fd < 0)
 		return 0;
 	family = find_family(fd);
 	close(fd);
-	if (family && channel.fd < 0) {
-		fd = open_socket();
-		if (fd < 0)
-			return 0;
-		if (!atomic_compare_exchange_strong(&channel.fd, &none, fd))
-			close(fd);
-	}
 	channel.family = family;
 	return family;
 }
 
-static void collect_refusals(uint64_t now)
+static void collect_refusals(int fd, uint64_t now)
 {
 	struct {
 		struct nlmsghdr header;
@@ -163,7 +196,7 @@ static void collect_refusals(uint64_t now)
 
 	channel.checked_ns = now;
 	for (;;) {
-		if (recv(channel.fd, &reply, sizeof(reply), MSG_DONTWAIT) < 0) {
+		if (recv(fd, &reply, sizeof(reply), MSG_DONTWAIT) < 0) {
 			if (errno == ENOBUFS)
 				continue;
 			return;
@@ -177,18 +210,12 @@ static void collect_refusals(uint64_t now)
 	}
 }
 
-static bool submit(const struct request *request)
+/* Returns the socket that it went by, or -1. */
+static int submit(const struct request *request)
 {
-	int fd = channel.fd;
+	int fd = channel_socket();
 
-	if (send(fd, request, request->header.nlmsg_len, 0) >= 0)
-		return true;
-	/* The program has closed descriptors that were not its own. */
-	if (errno == EBADF || errno == ENOTSOCK) {
-		atomic_compare_exchange_strong(&channel.fd, &fd, -1);
-		channel.family = 0;
-	}
-	return false;
+	return fd < 0 || send(fd, request, request->header.nlmsg_len, 0) < 0 ? -1 : fd;
 }
 
 static bool too_long(const char *name)
@@ -249,6 +276,7 @@ static uint64_t send_open(const char *name, const struct iospan_span_options *op
 	struct nlmsghdr *header;
 	struct request request;
 	uint64_t id;
+	int fd;
 
 	if (!family) {
 		channel.quiet_until_ns = now + BACK_OFF_NS;
@@ -264,12 +292,13 @@ static uint64_t send_open(const char *name, const struct iospan_span_options *op
 		put_arg(header, &options->args[i]);
 	if (!put_traceparent(header, options->traceparent) && !thread.outermost)
 		put_traceparent(header, secure_getenv("TRACEPARENT"));
-	if (!submit(&request))
+	fd = submit(&request);
+	if (fd < 0)
 		return 0;
 
 	thread.outermost = thread.outermost ?: id;
 	if (channel.checked_ns != now)
-		collect_refusals(now);
+		collect_refusals(fd, now);
 	return id;
 }
 

@@ -21,10 +21,14 @@ calls_made() {
 
 # 2,000 spans.  Each second costs one more look for a listener.
 case_nobody_listens() {
-	(($(calls_made many) < 30)) || fail "with no module: $(wc -l < $T/calls) calls"
+	local calls
+
+	calls=$(calls_made many)
+	((calls < 30)) || fail "with no module: $calls calls"
 	[ ! -d /sys/module/iospan ] || fail "a span loaded the module"
 	modprobe iospan
-	(($(calls_made many) < 30)) || fail "with no session: $(wc -l < $T/calls) calls"
+	calls=$(calls_made many)
+	((calls < 30)) || fail "with no session: $calls calls"
 }
 
 case_survives_a_reload() {
@@ -81,8 +85,17 @@ case_fork() {
 
 case_socket_is_closed() {
 	traced -- "$spanner" closing $T/file
-	check "$OUT" 'spans go on' 'writes | map([.span, .offset]) | is([["after", 0]])'
+	check "$OUT" 'spans go on' 'writes | map([.span, .bytes]) |
+		is([["reopened", 1], [null, 2], ["after a file", 3]])'
+	same 'nothing strayed into the file' "$(stat -c %s $T/file)" 6
 }
+
+case_daemon() {
+	traced -- sh -c '"$0" daemonic "$1"; until [ -s "$1" ]; do sleep 0.1; done' "$spanner" $T/file
+	check "$OUT" 'it has its span, and descriptor 0' 'writes | map([.span, .bytes]) | is([["daemon", 1]])'
+}
+
+case_connection_is_closed() { "$spanner" connection $T/file; }
 
 case_one_send_a_call() {
 	session --slower 0 --comm spanner
@@ -154,8 +167,6 @@ case_depth_is_bounded() {
 		'closing unwinds them' 'writes | map(.span) | is(["deep", null])'
 }
 
-held() { iospan status --json | jq .memory_bytes; }
-
 case_number_is_bounded() {
 	local before
 
@@ -165,14 +176,14 @@ case_number_is_bounded() {
 	install -m 666 /dev/null $T/hoard
 	neighbour "${nobody[@]}" $T/spanner hoard $T/hoard
 	await '[ -s $T/hoard ]'
-	(($(held) - before < 2 << 20)) || fail "20,000 spans hold $(($(held) - before)) bytes"
+	holds_at_most $((before + (2 << 20)))
 	"$spanner" forked $T/file
 	hush
 	retained
 	check "$OUT" \
 		'the surplus is counted' 'summary.losses.spans | is(20000 - 1024)' \
 		'another user is not hindered' 'writes | map(.span // empty) | sort | is(["child", "parent"])'
-	(($(held) - before < 256 << 10)) || fail "its spans outlived it"
+	holds_at_most $((before + (256 << 10)))
 }
 
 case_flood_spares_requests() {
@@ -183,6 +194,6 @@ case_flood_spares_requests() {
 	check "$OUT" 'the writes are still there' 'writes | length | is(3)'
 }
 
-run_cases nobody_listens survives_a_reload nested in_a_container fork socket_is_closed \
-	one_send_a_call example_spans run_honours_traceparent example_monitor page_faults \
-	hardware_counters depth_is_bounded number_is_bounded flood_spares_requests
+run_cases nobody_listens survives_a_reload nested in_a_container fork socket_is_closed daemon \
+	connection_is_closed one_send_a_call example_spans run_honours_traceparent example_monitor \
+	page_faults hardware_counters depth_is_bounded number_is_bounded flood_spares_requests

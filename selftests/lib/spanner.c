@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,15 +82,85 @@ static void forked(void)
 	iospan_span_close(span);
 }
 
-/* The span that finds the socket gone is lost, and the next one is not. */
+/* Closes the library's socket, and gives its number to one of "pair", with a byte to read. */
+static void usurp(int pair[2])
+{
+	close_range(fd + 1, ~0U, 0);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair) ||
+	    write(pair[0], "0", 1) != 1 || write(pair[1], "1", 1) != 1)
+		err(1, "socketpair");
+}
+
+static void check_untouched(const int pair[2])
+{
+	char bytes[64];
+
+	for (int i = 0; i < 2; i++)
+		if (read(pair[i], bytes, sizeof(bytes)) != 1)
+			errx(1, "the library has used descriptor %d", pair[0]);
+}
+
+/* The number is reused before an open, a close and a fork, and then by a file. */
 static void closing(void)
 {
+	uint64_t span;
+	int pair[2], status;
+
 	iospan_span_close(enter("before"));
+	usurp(pair);
+	span = enter("reopened");
+	put(1);
+	check_untouched(pair);
+
+	usurp(pair);
+	iospan_span_close(span);
+	put(2);
+	check_untouched(pair);
+
+	close_range(fd + 1, ~0U, 0);
+	iospan_span_close(enter("before"));
+	usurp(pair);
+	if (!fork()) {
+		check_untouched(pair);
+		exit(0);
+	}
+	if (wait(&status) < 0 || status)
+		exit(1);
+
 	close_range(fd + 1, ~0U, 0);
 	dup(fd);
-	iospan_span_close(enter("lost"));
-	enter("after");
-	put(1);
+	enter("after a file");
+	put(3);
+}
+
+/* A daemon counts on getting the standard streams' numbers back. */
+static void daemonic(void)
+{
+	iospan_span_close(enter("before"));
+	if (daemon(1, 1))
+		err(1, "daemon");
+	close_range(0, ~0U, 0);
+	enter("daemon");
+	fd = open(path, O_WRONLY);
+	put(1 + fd);
+}
+
+static void connection(void)
+{
+	struct iospan_settings settings = { .size = sizeof(settings) };
+	struct iospan *io = iospan_new();
+	int pair[2];
+	bool more;
+
+	if (iospan_session_new(io, NULL, &settings))
+		errx(1, "%s", iospan_error(io));
+	usurp(pair);
+	/* With its request sent astray, a read would wait for ever. */
+	alarm(60);
+	if (iospan_read(io, NULL, NULL, &more) != -EBADF)
+		errx(1, "it has not noticed");
+	iospan_free(io);
+	check_untouched(pair);
 }
 
 /* Until the file is removed: a span and a write, twenty times a second. */
@@ -208,7 +279,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		{ "nested", nested }, { "forked", forked }, { "steady", steady }, { "many", many },
 		{ "deep", deep }, { "hoard", hoard }, { "faults", faults }, { "closing", closing },
-		{}
+		{ "daemonic", daemonic }, { "connection", connection }, {}
 	}, *mode = modes;
 
 	while (argc == 3 && mode->name && strcmp(mode->name, argv[1]))
