@@ -14,6 +14,7 @@ struct output {
 	const char *name;	/* for messages */
 	char *target;		/* NULL if the file is written in place */
 	char *temporary;
+	int directory;		/* of both; only the last parts of their paths are used */
 	bool kept;
 	struct output *next;	/* among the unpublished */
 };
