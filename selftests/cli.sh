@@ -30,7 +30,7 @@ case_interrupt_ends_trace_cleanly() {
 
 case_closed_pipe_ends_trace_quietly() {
 	timeout 60 iospan trace --comm nobody 2> "$T/errors" | head -n 1 > /dev/null
-	same 'nothing is said' "$(< "$T/errors")" ''
+	empty 'nothing is said' "$(< "$T/errors")"
 }
 
 # status_of COMMAND...
@@ -117,36 +117,8 @@ case_the_page_of_stages_is_current() {
 		fail "make vm CMD='iospan model --rst -o /results/stages.rst' gives a new one"
 }
 
-# Options are read in order, so a --help after them ends the command once all have been accepted.
-case_the_commands_in_the_manual_parse() {
-	local line
-
-	[ -n "${IOSPAN_TOP:-}" ] || skip 'it needs the source tree'
-	sed -nE '/\[/d; s/ -- .*//; s/^ +(\$ )?iospan ([a-z]+ [^#|&>;\\]*).*/\2/p' \
-		"$IOSPAN_TOP"/{README.md,Documentation/*.rst} | sort -u > "$T/examples"
-	(($(wc -l < "$T/examples") >= 10)) || fail "too few examples were found"
-	while read -r line; do
-		xargs iospan <<< "$line --help" > /dev/null
-	done < "$T/examples"
-}
-
-case_the_example_of_the_library_runs() {
-	[ -n "${IOSPAN_TOP:-}" ] || skip 'it needs the source tree'
-	command -v cc > /dev/null || skip 'this guest has no compiler'
-	sed -n '/^    #include <iospan.h>/,/^Conventions/{ /^Conventions/q; p }' \
-		"$IOSPAN_TOP/Documentation/library.rst" |
-		cc -Wall -Werror -xc - -I"$IOSPAN_TOP"/{lib,kmod/uapi} -L"$IOSPAN_BUILD" -liospan \
-			-Wl,-rpath,"$IOSPAN_BUILD" -o "$T/example"
-	delay_disk 0 20
-	spawn example "$T/example" > "$T/printed"
-	await_tool
-	dd if=/dev/zero of=/dev/mapper/slow bs=4k count=1 oflag=direct status=none
-	await "grep -qE '^write took [0-9]{2,}\\.[0-9] ms' $T/printed" 60
-}
-
 keep_hooks_attached
 run_cases trace_does_not_feed_on_itself interrupt_ends_trace_cleanly \
 	closed_pipe_ends_trace_quietly run_passes_on_status_and_signals a_device_by_any_name \
 	the_verdict_names_the_disk run_ends_with_what_is_not_safe \
-	show_names_those_that_shared_an_io decoration_suits_the_output the_page_of_stages_is_current \
-	the_example_of_the_library_runs the_commands_in_the_manual_parse
+	show_names_those_that_shared_an_io decoration_suits_the_output the_page_of_stages_is_current

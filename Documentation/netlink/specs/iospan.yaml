@@ -714,8 +714,8 @@ operations:
           attributes: [ span-id ]
     - name: notify
       doc: >-
-        Unicast to followers when there is something to read or the session has ended; once,
-        and again after the next record-get.
+        Unicast to followers when there is something to read or the session has ended; again
+        for newer records once the socket has taken it, or has dumped record-get.
       attribute-set: iospan
       event:
         attributes: [ session ]
