@@ -13,7 +13,7 @@ nothing_left() {
 	accounts
 	check "$OUT" "requests" ".[0] | .requests + (.losses.requests // 0) | is($1)" \
 		"bytes" ".[0].bytes | is($2)"
-	same "in flight" "$(iospan inflight --json)" ''
+	empty "in flight" "$(iospan inflight --json)"
 }
 
 case_refused_aio() {

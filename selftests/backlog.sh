@@ -68,7 +68,9 @@ case_million_to_fsync() {
 	idle_filesystem
 	touch /mnt/file
 	iospan run --json -o - -- sh -ec '"$0" small /mnt/file "$1"; sync /mnt/file' "$LIB/writer" $MILLION |
-		grep -Fv '"state":"durable"' | sed -n '1,100p; $p' > "$OUT"
+		grep -Fnv '"state":"durable"' | sed -n '1,100p; $p' > "$T/numbered"
+	same 'lines' "$(tail -n 1 "$T/numbered" | cut -d : -f 1)" $((MILLION + 2))
+	cut -d : -f 2- "$T/numbered" > "$OUT"
 	check "$OUT" 'none is lost' 'summary | [.requests, .retained, .lost] | is([1000001, 1000001, 0])' \
 		'all are durable' 'writes | map(.durability.state) | unique | is([])'
 }

@@ -20,6 +20,12 @@ one_line() {
 	same "lines from ${*:2}" "$(wc -l < $T/refusal)" 1
 }
 
+status_lacks() {
+	local status
+
+	status=$(iospan status --json) && [[ $status && $status != *$1* ]]
+}
+
 case_missing_module() {
 	one_line 'module' unshare --mount sh -c 'mount -t tmpfs none /lib/modules && exec iospan status'
 }
@@ -45,7 +51,7 @@ case_perf_after_insmod() {
 			(map(select(.event == "request_begin")) | length | is(1)),
 			(total(.[] | select(.event == "request_stage").for_ns) | is($latency))' \
 		'in the page cache' 'map(select(.stage == "cache.cpu").id) | unique | length | is(20)'
-	await '[[ $(iospan status --json) != *\"attached\"* ]]'
+	await 'status_lacks \"attached\"'
 }
 
 case_perf_beside_a_session() {
@@ -62,7 +68,11 @@ case_perf_beside_a_session() {
 }
 
 no_addresses() {
-	! grep -aE -m 1 'ffff[89a-f][0-9a-f]{11}|1844[0-9]{16}' "$@" || fail "a kernel address"
+	local file
+
+	for file; do
+		lacks "$file" 'ffff[89a-f][0-9a-f]{11}|1844[0-9]{16}'
+	done
 }
 
 # With a request of each shape: retained with its I/O, behind a culprit, in a span, in flight.
@@ -167,7 +177,7 @@ case_rmmod_after_sigkill() {
 	await 'burst $T/file 100; [[ $(iospan status --json) = *persistent*persistent* ]]'
 	kill -KILL "${tools[@]}"
 	wait "${tools[@]}" 2> /dev/null || :
-	await '[[ $(iospan status --json) != *@(persistent|\"attached\")* ]]'
+	await 'status_lacks persistent && status_lacks \"attached\"'
 	rmmod iospan
 }
 

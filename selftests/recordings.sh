@@ -31,14 +31,13 @@ case_report_equals_live() {
 		iospan run --comm dd --json -o "$T/live" -- \
 		dd if=/dev/zero of=/mnt/f bs=4k count=300 conv=fsync status=none
 	lines "$R"
-	same requests "$(query "$OUT" 'requests | sort_by(.id)' | md5sum)" \
-		"$(query "$T/live" 'requests | sort_by(.id)' | md5sum)"
+	identical <(query "$OUT" 'requests | sort_by(.id)[]') <(query "$T/live" 'requests | sort_by(.id)[]')
 	same summary "$(iospan report --json "$R")" "$(tail -n 1 "$T/live")"
 	check "$OUT" 'all are there' 'summary | [.requests, .retained, .lost] | is([301, 301, 0])'
 
 	iospan record -o "$R" --comm dd -- iospan run --comm dd -o "$T/live" -- \
 		dd if=/dev/zero of=/mnt/f bs=4k count=300 conv=fsync status=none
-	iospan report "$R" | diff - "$T/live"
+	identical "$T/live" <(iospan report "$R")
 	iospan info --json "$R" > "$OUT"
 	check "$OUT" settings '.[0].settings | [.["mount./mnt.device"], .["mount./mnt.type"]] | is(["vda", "ext4"])' \
 		limits ".[0].settings[\"vm.dirty_ratio\"] | is(\"$(< /proc/sys/vm/dirty_ratio)\")" \

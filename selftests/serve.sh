@@ -40,6 +40,7 @@ has() { grep -qxF "$1" $T/metrics || fail "no '$1' among: $(grep -F "${1%%[ {]*}
 
 # promtool checks neither that a series is unique nor that a histogram adds up.
 well_formed() {
+	contains $T/metrics '_bucket[{]'
 	promtool check metrics < $T/metrics
 	awk '/^#/ { next }
 		{ value = $NF + 0; series = $0; sub(/ [^ ]*$/, "", series) }
@@ -62,7 +63,7 @@ case_metrics() {
 	has 'iospan_device_requests_total{device="vda"} 101'
 	has 'iospan_settled_bytes_total{state="durable"} 409600'
 	has 'iospan_losses_total{cause="requests"} 0'
-	! grep -E 'secret|[{,](path|comm|pid|cgroup)=' $T/metrics || fail "it names what nobody asked for"
+	lacks $T/metrics 'secret|[{,](path|comm|pid|cgroup)='
 	same 'listening on loopback only' "$(awk '$4 == "0A" { print $2 }' /proc/net/tcp*)" 0100007F:2505
 }
 
@@ -112,13 +113,14 @@ case_slow_and_many_clients() {
 	done
 	scrape
 	sockets=(/proc/"$server"/fd/*)
+	[ -e "${sockets[0]}" ]
 	((${#sockets[@]} < 150)) || fail "it holds ${#sockets[@]} descriptors"
 }
 
-# answers STATUS FORMAT [ARGUMENT...]: with that status, or by hanging up.
+# answers STATUS FORMAT [ARGUMENT...].  It may hang up before all is sent.
 answers() {
 	ask $PORT "${@:2}" > $T/answer 2> /dev/null || :
-	[ ! -s $T/answer ] || contains $T/answer "^HTTP/1.. $1"
+	contains $T/answer "^HTTP/1.. $1"
 }
 
 case_malformed_clients() {

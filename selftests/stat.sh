@@ -180,9 +180,9 @@ case_inflight() {
 	iospan inflight > $T/text
 	contains $T/text 'Now: +vfs.freeze'
 	contains $T/text 'Behind: freezer\['
-	same 'none is so old' "$(iospan inflight --json --slower 1h)" ''
+	empty 'none is so old' "$(iospan inflight --json --slower 1h)"
 	thaw
-	same 'it has returned' "$(iospan inflight --json)" ''
+	empty 'it has returned' "$(iospan inflight --json)"
 }
 
 terminal() { LC_ALL=C.UTF-8 tmux -S $T/tmux -f /dev/null "$@"; }

@@ -31,6 +31,7 @@ every_command_has_help_with_examples() {
 the_manual_has_every_command_and_option() {
 	local manual=$IOSPAN_TOP/Documentation/cli.rst word
 
+	[ ${#commands[@]} -ge 8 ]
 	for word in "${commands[@]/#/iospan }" $(for command in "${commands[@]}"; do
 		iospan "$command" --help | sed -nE '/^Examples/q; s/^ .{4} (--[a-z-]+).*/\1/p'; done); do
 		grep -qF -- "$word" "$manual" || { ktap_print_msg "cli.rst lacks $word"; return 1; }
@@ -38,6 +39,7 @@ the_manual_has_every_command_and_option() {
 }
 
 help_on_help() {
+	[ -n "$(iospan --help)" ]
 	for word in help --help version; do
 		[ "$(iospan help $word)" = "$(iospan --help)" ]
 	done

@@ -33,7 +33,7 @@ flames() { iospan export --format folded "$1" | perl $FLAMEGRAPH > "$T/svg" 2> "
 
 case_folded() {
 	flames stall.iospan
-	same 'complaints' "$(< "$T/err")" ''
+	empty 'complaints' "$(< "$T/err")"
 	contains "$T/svg" 'fs.journal.start \(300,000,000 samples, 9[56]\.'
 	contains "$T/svg" "all \($(iospan report --json stall.iospan | jq .latency_ns |
 		sed -E ':a; s/([0-9])([0-9]{3})\b/\1,\2/; ta') samples"

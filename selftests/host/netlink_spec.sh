@@ -62,18 +62,20 @@ read_spec() {
 	PYTHON
 }
 
-numbers_agree() { cc -fsyntax-only -include "$header" "$tmp/spec.c"; }
+numbers_agree() {
+	grep -q _Static_assert "$tmp/spec.c" && cc -fsyntax-only -include "$header" "$tmp/spec.c"
+}
 
 # IOSPAN_CATEGORY_ALL is a mask, which a spec cannot name.
 nothing_is_left_out() {
-	diff <(grep -oP '^(\t|#define )\KIOSPAN_\w+' "$header" | grep -vx IOSPAN_CATEGORY_ALL | sort) \
-	     <(grep -oP 'IOSPAN_\w+' "$tmp/spec.c" | sort -u)
+	grep -oP '^(\t|#define )\KIOSPAN_\w+' "$header" | grep -vx IOSPAN_CATEGORY_ALL | sort > "$tmp/names"
+	[ -s "$tmp/names" ] && diff "$tmp/names" <(grep -oP 'IOSPAN_\w+' "$tmp/spec.c" | sort -u)
 }
 
 types_agree() {
 	sed -nE 's,^\t(IOSPAN_A_\w+).*/\* (struct iospan_)?(amount|bucket|[us][0-9]+|string|flag|nest)\b.*,// \1 \3,p' \
 		"$header" > "$tmp/types"
-	[ -s "$tmp/types" ] && ! grep -vxFf "$tmp/spec.c" "$tmp/types"
+	[ -s "$tmp/types" ] && [ -s "$tmp/spec.c" ] && ! grep -vxFf "$tmp/spec.c" "$tmp/types"
 }
 
 ktap_print_header

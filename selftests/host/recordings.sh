@@ -123,7 +123,7 @@ case_failure_keeps_the_old_output() {
 	{ head -c 9000 stall.iospan; await "compgen -G '$T/.iospan-*' > /dev/null"; kill $!; } > "$T/pipe"
 	wait $! && fail 'it was not interrupted'
 	same 'the old file' "$(< "$T/old")" precious
-	same 'leftovers' "$(compgen -G "$T/.iospan-*" || :)" ''
+	empty leftovers "$(compgen -G "$T/.iospan-*" || :)"
 	refused 'would replace the recording' iospan export --format csv -o "$T/bad" "$T/bad"
 	iospan export --format csv -o "$T/old" stall.iospan
 	same mode "$(stat -c %a "$T/old")" 600
@@ -132,10 +132,11 @@ case_failure_keeps_the_old_output() {
 case_pipes() {
 	local format
 
-	cmp <(iospan report stall.iospan) <(iospan report - < <(cat stall.iospan))
-	cmp <(iospan show stall.iospan 500) <(iospan show <(cat stall.iospan) 500)
+	identical <(iospan report stall.iospan) <(iospan report - < <(cat stall.iospan))
+	identical <(iospan show stall.iospan 500) <(iospan show <(cat stall.iospan) 500)
 	for format in jsonl csv chrome otlp folded; do
-		cmp <(iospan export -f $format stall.iospan) <(iospan export -f $format -o - - < <(cat stall.iospan))
+		identical <(iospan export -f $format stall.iospan) \
+			<(iospan export -f $format -o - - < <(cat stall.iospan))
 	done
 }
 
@@ -163,7 +164,7 @@ case_a_closed_pipe() {
 }
 
 case_an_empty_tmpdir() {
-	cmp <(iospan report stall.iospan) <(TMPDIR='' iospan report - < <(cat stall.iospan))
+	identical <(iospan report stall.iospan) <(TMPDIR='' iospan report - < <(cat stall.iospan))
 }
 
 case_progress_on_a_terminal() {

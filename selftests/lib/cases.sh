@@ -11,7 +11,18 @@ chosen_cases=("$@")
 
 fail() {
 	echo "$*" >&2
+	note_lost_status
 	exit "$KSFT_FAIL"
+}
+
+# Bash drops the status of $(...) in an argument, and of <(...).  Both write to a pipe, which the
+# case itself does not.
+note_lost_status() { [ ! -p /proc/self/fd/1 ] || : > $T/.failed; }
+
+# on_error STATUS WHERE COMMAND.  A grep that counts to zero has not failed.
+on_error() {
+	echo "$2: status $1 from: $3" >&2
+	[[ $1 = 1 && $3 = grep\ * ]] || note_lost_status
 }
 
 skip() {
@@ -76,10 +87,11 @@ run_case() {
 	(
 		set -eEu -o pipefail
 		shopt -s inherit_errexit
-		trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+		trap 'on_error $? "${BASH_SOURCE[0]##*/}:$LINENO" "$BASH_COMMAND"' ERR
 		"case_${words[0]}" "${words[@]:1}"
 	) < /dev/null >> $T/.log 2>&1
 	status=$?
+	[ ! -e $T/.failed ] || status=$KSFT_FAIL
 	clean_up >> $T/.log 2>&1 || status=$KSFT_FAIL
 	while IFS= read -r line || [ -n "$line" ]; do
 		echo "# $line"

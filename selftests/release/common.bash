@@ -19,7 +19,7 @@ steps() {
 	ktap_set_plan $#
 	set +e
 	for step; do
-		(set -e; cd "$scratch"; $step) 2>&1 | sed -u 's/^/# /'
+		(set -e -o pipefail; cd "$scratch"; $step) 2>&1 | sed -u 's/^/# /'
 		ktap_test_result "$step" test "${PIPESTATUS[0]}" = 0
 	done
 	ktap_finished

@@ -35,7 +35,7 @@ c_and_cxx_build_with_pkg_config() {
 	export LD_LIBRARY_PATH=prefix/lib
 	for compiler in gcc g++; do
 		$compiler -Wall -Wextra -Werror version.c "${flags[@]}" -o version
-		[ "$(./version)" = "$(prefix/bin/iospan --version | head -n 1)" ]
+		./version | grep -xF "$(prefix/bin/iospan --version)"
 	done
 }
 

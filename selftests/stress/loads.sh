@@ -194,7 +194,7 @@ case_mix() {
 			tail "$T/$load.log"
 		fi
 	done
-	same "loads that failed" "${failed[*]}" ''
+	empty "loads that failed" "${failed[*]}"
 	echo "requests seen: $(query "$T/seen" add)"
 	check "$T/seen" "iospan was watching" 'add | at_least(100)'
 	[ ! -d /sys/module/iospan ] || await 'rmmod iospan'
