@@ -131,8 +131,8 @@ case_malformed_clients() {
 	trap '' PIPE
 	answers 404 'GET /../etc/passwd HTTP/1.0\r\n\r\n'
 	answers 405 'POST /metrics HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999999\r\n\r\n'
-	answers '[45]' '\x16\x03\x01\xff\x00\r\n\r\n'
-	answers '[45]' 'GET /metrics HTTP/9.9\r\n\r\n'
+	empty 'it hangs up on what is not HTTP' "$(ask $PORT '\x16\x03\x01\xff\x00\r\n\r\n')"
+	answers 505 'GET /metrics HTTP/9.9\r\n\r\n'
 	answers 414 'GET /%040000d HTTP/1.0\r\n\r\n' 0
 	answers 431 'GET /metrics HTTP/1.0\r\nLong: %040000d\r\n\r\n' 0
 	exec {socket}<> /dev/tcp/127.0.0.1/$PORT

@@ -24,6 +24,7 @@ int main(int argc, char **argv)
 	struct iospan_handlers handlers = {
 		.size = sizeof(handlers), .flags = IOSPAN_JOIN_CALLS_ONLY, .request = print,
 	};
+	static const char record[] = "record";
 	const char *header = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
 	struct iospan_joiner *joiner = iospan_joiner_new(&handlers);
 	const struct iospan_recording *recording;
@@ -31,7 +32,6 @@ int main(int argc, char **argv)
 	struct iospan *io = iospan_new();
 	struct iospan_recorder *recorder;
 	struct iospan_reader *reader;
-	const char record[] = "record";
 	size_t size = sizeof(record);
 	bool more;
 
