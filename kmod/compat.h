@@ -38,8 +38,15 @@
 #ifndef CONFIG_CGROUPS
 #error "iospan needs CONFIG_CGROUPS"
 #endif
+#ifndef CONFIG_FILE_LOCKING
+#error "iospan needs CONFIG_FILE_LOCKING"
+#endif
 #ifndef CONFIG_NET
 #error "iospan needs CONFIG_NET"
+#endif
+
+#if KERNEL_FROM(6, 3)
+#include <linux/filelock.h>
 #endif
 
 #if KERNEL_FROM(6, 2)

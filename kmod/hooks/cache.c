@@ -20,7 +20,7 @@ EXPECT(vfs_copy_file_range,
 EXPECT(vfs_fallocate, int (*)(struct file *, int, loff_t, loff_t));
 EXPECT(sync_filesystem, int (*)(struct super_block *));
 EXPECT(folio_end_writeback, void (*)(struct folio *));
-EXPECT(__destroy_inode, void (*)(struct inode *));
+EXPECT(locks_free_lock_context, void (*)(struct inode *));
 EXPECT(generic_shutdown_super, void (*)(struct super_block *));
 EXPECT(list_lru_destroy, void (*)(struct list_lru *));
 #if HAVE_FSERROR
@@ -267,6 +267,11 @@ static void truncate_begins(struct ftrace_regs *fregs)
 		iospan_writeback_truncated(mapping, start, end);
 }
 
+/*
+ * __destroy_inode() may be inlined, and would still be there to hook, as it is
+ * exported.  This callee is in another file, has no other caller and is not
+ * exported: if a linker inlined it, it would not be found, and no session start.
+ */
 static void inode_destroyed(struct ftrace_regs *fregs)
 {
 	iospan_file_destroyed(&ARG(struct inode *, 0)->i_data);
@@ -306,7 +311,7 @@ static void __maybe_unused error_reported(struct ftrace_regs *fregs)
 }
 
 static struct iospan_hook hooks[] = {
-	EXPORTED(FUNCTION, __destroy_inode, inode_destroyed, ANY_SESSION, NULL),
+	FUNCTION(locks_free_lock_context, inode_destroyed, ANY_SESSION, NULL),
 	EXPORTED(FUNCTION, generic_shutdown_super, unmount_begins, ANY_SESSION, NULL),
 	EXPORTED(FUNCTION, list_lru_destroy, unmount_ends, ANY_SESSION, NULL),
 	EXPORTED(HOT_FUNCTION, generic_perform_write, copy_begins, ANY_SESSION, NULL),
