@@ -2,7 +2,7 @@
 
 obj-m := iospan.o
 
-core	:= actor async batch blame clock control counters dirty disk durability engine \
+core	:= actor async batch blame clock control counters descriptor dirty disk durability engine \
 	   file filter inflight io journal ledger loss memory model name notice record request \
 	   ring session sleep span spare stack target task totals trace volume waiter window \
 	   worker writeback

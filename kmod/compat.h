@@ -160,6 +160,11 @@ static inline size_t module_bytes(const struct module *module)
 #endif
 }
 
+/* Until then, a file that an overlay maps had the overlay's path as its own. */
+#if !KERNEL_FROM(6, 7)
+#define file_user_path(filp)	(&(filp)->f_path)
+#endif
+
 #if KERNEL_FROM(6, 10)
 #define bdev_mapping(bdev)	((bdev)->bd_mapping)
 #else

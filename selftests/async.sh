@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2016
 #
 # io_uring and AIO requests that do not go straight from submission to a completion entry.
 
@@ -23,7 +24,9 @@ case_refused_aio() {
 	nothing_left 20 0
 }
 
+# case_half_refused_aio FILESYSTEM
 case_half_refused_aio() {
+	FS=$1
 	filesystem /dev/vda
 	session --comm corner
 	corner half_refused 20
@@ -55,5 +58,41 @@ case_retried_appends() {
 		'writes | map(.offset) | sort | is([range(1; 61)])'
 }
 
+# cancelled MODE: the truth goes through a pipe, so that printing it is no request.
+cancelled() {
+	filesystem /dev/vda
+	(cd /mnt && traced -- "$LIB/cancelled" "$1") | cat > $T/truth
+	check $T/truth "some fail" 'map(select(.[1] < 0)) | length | at_least(5)'
+}
+
+case_cancelled() {
+	cancelled "$1"
+	check "$OUT" --slurpfile truth $T/truth \
+		"each is a request, with its result" 'requests | map([.op, .result]) | sort |
+			is($truth | sort)' \
+		"of that file" 'requests[] | [.path, .interface] | is(["/mnt/file", "io_uring"])' \
+		"and of the length asked for" 'writes[] | when(.error == "ECANCELED"; .bytes | is(512))' \
+		"whose stages add up" 'requests[] | adds_up' \
+		"none is lost" 'summary.losses.requests // 0 | is(0)'
+}
+
+# Whether the file of these can be known depends on the kernel.
+case_cancelled_or_lost() {
+	cancelled "$1"
+	query "$OUT" '{requests: requests | length, losses: summary.losses}'
+	check "$OUT" --slurpfile truth $T/truth \
+		"each is a request or a loss" '(requests | length) + (summary.losses.requests // 0) |
+			is($truth | length)' \
+		"none is of another file" 'requests | map(select(.path != "/mnt/file")) | is([])'
+}
+
+case_cancelled_on_a_pipe() {
+	cancelled not_a_file
+	check "$OUT" "they are no requests" 'requests | is([])' \
+		"and no losses" 'summary.losses.requests // 0 | is(0)'
+}
+
 keep_hooks_attached
-run_cases refused_aio half_refused_aio skipped_completions overflowing_ring retried_appends
+run_cases refused_aio 'half_refused_aio '{ext4,vfat} skipped_completions overflowing_ring \
+	retried_appends 'cancelled '{failed_link,hard_link,link_timeout,async_cancel,malformed,polled} \
+	'cancelled_or_lost '{fixed_file,reused_descriptor,ring_exit,process_exit} cancelled_on_a_pipe

@@ -7,9 +7,14 @@
  * complete on another CPU while still bound, so whichever comes last of the
  * completion and the unbinding closes it.
  */
+#include <asm/syscall.h>
+#include <linux/compat.h>
+#include <linux/file.h>
 #include <linux/irq_work.h>
+#include <linux/uaccess.h>
 
 #include "async.h"
+#include "descriptor.h"
 #include "memory.h"
 #include "open.h"
 
@@ -28,6 +33,7 @@ struct async {
 	u64 done;
 	s64 result;
 	struct iospan_request req;
+	unsigned long iocb;	/* AIO's, in userspace */
 };
 
 /* The lock is taken with interrupts off, and also guards its requests' targets. */
@@ -200,7 +206,8 @@ struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u3
 
 	if (task && task->request)
 		iospan_call_end(task);
-	iospan_async_forget(key, true);
+	if (unlikely(!hlist_empty(&bucket->asyncs)))
+		iospan_async_forget(key, true);
 	if (task && atomic_read(&nr_asyncs) < ASYNC_MAX)
 		async = iospan_pool_get(&pool);
 	if (unlikely(!async)) {
@@ -313,7 +320,51 @@ void iospan_async_io_ended(const void *key)
 	spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
-/* Any context but the scheduler's. */
+/* Whether it is now known to be a request with a target, or to be none. */
+static bool aim_late(struct async *async, struct file *filp)
+{
+	struct iospan_request *req = &async->req;
+
+	if (!iospan_eligible(filp, req->op))
+		return true;
+	if (!iospan_target_set(&req->target, &bucket_of(async->key)->lock, filp))
+		return false;
+	iospan_request_set_op(req, req->op);
+	return true;
+}
+
+/*
+ * io_uring has cancelled or refused it without issuing it, and so perhaps without
+ * looking for its file.  Only the submitter can name that and pass the filters,
+ * and no other thread can have been bound to the request.
+ */
+static noinline void never_issued(struct async *async)
+{
+	struct file *filp = ((const struct kiocb *)async->key)->ki_filp;
+	const struct iospan_request *req = &async->req;
+	bool known = false;
+
+	if (!filp && async->result == -EBADF)
+		return;
+	/* One that has succeeded was issued unseen, and where it wrote is not known. */
+	if (async->result < 0 && in_task() && current->pid == req->tid &&
+	    !(current->flags & PF_EXITING)) {
+		if (filp) {
+			known = aim_late(async, filp);
+		} else if (req->fd >= 0 && !iospan_descriptor_closed_since(req->fd, req->start)) {
+			filp = fget_raw(req->fd);
+			known = filp && aim_late(async, filp);
+			if (filp)
+				fput(filp);
+		}
+	} else {
+		known = filp && !iospan_eligible(filp, req->op);
+	}
+	if (!known)
+		iospan_lose_request();
+}
+
+/* Any context but the scheduler's.  The kernel has yet to let go of the request's file. */
 void iospan_async_complete(const void *key, long result)
 {
 	struct async *async = extract(key);
@@ -321,30 +372,45 @@ void iospan_async_complete(const void *key, long result)
 	if (!async)
 		return;
 	async->result = result;
+	if (unlikely(!async->req.target.file))
+		never_issued(async);
 	if (!async->hog && in_task() && (current->flags & PF_WQ_WORKER))
 		async->hog = iospan_worker_hog(READ_ONCE(async->req.cursor));
 	WRITE_ONCE(async->done, iospan_now());
 	release(async);
 }
 
+void iospan_async_from_iocb(struct iospan_request *req, unsigned long iocb)
+{
+	container_of(req, struct async, req)->iocb = iocb;
+}
+
+/* The iocb at which the current io_submit() stopped after it had @taken some, or 0. */
+static unsigned long refused_iocb(long taken)
+{
+	size_t size = in_compat_syscall() ? sizeof(u32) : sizeof(long);
+	unsigned long args[6], iocb = 0;
+
+	syscall_get_arguments(current, task_pt_regs(current), args);
+	if (taken >= (int)args[1] ||
+	    copy_from_user_nofault(&iocb, (void __user *)args[2] + taken * size, size))
+		return 0;
+	return iocb;
+}
+
 /*
  * io_submit() returns, and the task is bound to the last request that it worked
  * on.  One that it has refused will never complete.  If it took others first it
- * returns their number, so the sign is a write that never reached the filesystem,
- * or a sync that was not passed on.
+ * returns their number, and the error is not to be had.
  */
 void iospan_async_submitted(struct iospan_task *task, long result)
 {
-	const struct iospan_request *req = task->request;
-	const void *key = container_of(req, struct async, req)->key;
-	const struct iospan_volume *volume = req->target.volume;
+	const struct async *async = container_of(task->request, struct async, req);
 
 	if (result < 0)
-		iospan_async_complete(key, result);
-	else if (req->op != IOSPAN_OP_WRITE ||
-		 (!(req->state & RQ_WRITING) && volume &&
-		  (volume->hooked || volume->raw || volume->in_memory)))
-		iospan_async_forget(key, true);
+		iospan_async_complete(async->key, result);
+	else if (!(async->req.state & RQ_WRITING) && async->iocb == refused_iocb(result))
+		iospan_async_forget(async->key, true);
 	/* Another CPU may have completed it first. */
 	if (task->request)
 		iospan_async_unbind(task, iospan_now(), false);

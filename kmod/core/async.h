@@ -4,13 +4,14 @@
 
 #include "request.h"
 
-/* @key is the kernel's own request, and is only ever compared.  Preemption is off. */
+/* @key is the kernel's own request, which begins with its kiocb.  Preemption is off. */
 struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u32 state);
 struct iospan_request *iospan_async_bind(const void *key, struct file *filp);
 void iospan_async_unbind(struct iospan_task *task, u64 now, bool in_scheduler);
 void iospan_async_forget(const void *key, bool lost);
 void iospan_async_io_ended(const void *key);
 void iospan_async_complete(const void *key, long result);
+void iospan_async_from_iocb(struct iospan_request *req, unsigned long iocb);
 void iospan_async_submitted(struct iospan_task *task, long result);
 
 void iospan_async_charge_gap(struct iospan_request *req, u64 until);

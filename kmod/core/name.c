@@ -4,6 +4,7 @@
 #include <linux/percpu.h>
 #include <linux/stringhash.h>
 
+#include "compat.h"
 #include "loss.h"
 #include "memory.h"
 #include "name.h"
@@ -47,16 +48,17 @@ struct iospan_name *iospan_name_new(const void *text, size_t len)
 /* The path as the current task knows it.  Task context, preemption off. */
 struct iospan_name *iospan_name_of(const struct file *filp)
 {
+	const struct path *known = file_user_path((struct file *)filp);
 	const struct inode *inode = file_inode(filp);
 	char *buffer = this_cpu_ptr(scratch);
 	struct iospan_name *name = NULL;
 	char *path;
 	size_t len;
 
-	path = d_path(&filp->f_path, buffer, PATH_MAX);
+	path = d_path(known, buffer, PATH_MAX);
 	if (!IS_ERR(path)) {
 		len = buffer + PATH_MAX - 1 - path;
-		if (d_unlinked(filp->f_path.dentry) && len > strlen(DELETED) &&
+		if (d_unlinked(known->dentry) && len > strlen(DELETED) &&
 		    !strcmp(path + len - strlen(DELETED), DELETED))
 			len -= strlen(DELETED);
 		name = iospan_name_new(path, len);

@@ -10,7 +10,7 @@
 DECLARE_PER_CPU(u64, iospan_next_request);
 
 void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task *task);
-struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, int fd);
+struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd);
 
 /* The target is set, if there is one. */
 static __always_inline void iospan_request_open(struct iospan_request *req,
@@ -31,21 +31,23 @@ static __always_inline void iospan_request_open(struct iospan_request *req,
 }
 
 /*
- * From sys_enter.  @filp is what @fd stood for a moment ago, under RCU; or NULL
- * and -1 for a call that takes no file.
+ * From sys_enter: the task, with its own request aimed, or NULL if the call is
+ * none.  @filp is a peek at @fd; or NULL and -1 for a call that takes no file.
  */
-static __always_inline void iospan_call_begin(enum iospan_op op, struct file *filp, int fd,
-					      u32 state, u64 offset, u64 bytes)
+static __always_inline struct iospan_task *iospan_call_ready(enum iospan_op op,
+							     const struct file *filp, int fd)
 {
 	struct iospan_task *task = iospan_task_current();
-	u64 now = iospan_now();
 
-	if (unlikely(!filp || !task || task->request ||
-		     !iospan_target_is(&task->own.target, filp))) {
-		task = iospan_call_prepare(op, filp, fd);
-		if (!task)
-			return;
-	}
+	if (likely(filp && task && !task->request && iospan_target_is(&task->own.target, filp)))
+		return task;
+	return iospan_call_prepare(op, fd);
+}
+
+static __always_inline void iospan_call_begin(struct iospan_task *task, enum iospan_op op, int fd,
+					      u32 state, u64 offset, u64 bytes, u64 now)
+{
+	task->own.fd = fd;
 	task->own.offset = offset;
 	task->own.bytes = bytes;
 	iospan_request_open(&task->own, task, op, state, now);

@@ -6,11 +6,11 @@
  * one stage, so the stages sum to the latency by construction.  A cached write
  * touches its task, its file and this CPU's totals, and nothing else.
  */
-#include <linux/fdtable.h>
 #include <linux/file.h>
 
 #include "async.h"
 #include "compat.h"
+#include "descriptor.h"
 #include "dirty.h"
 #include "durability.h"
 #include "loss.h"
@@ -360,18 +360,20 @@ static __always_inline struct iospan_task *prepare(struct file *filp)
 	return NULL;
 }
 
-/* Makes the task's own request ready, for iospan_call_begin(). */
-struct iospan_task *iospan_call_prepare(enum iospan_op op, struct file *filp, int fd)
+/* The slow half of iospan_call_ready(). */
+struct iospan_task *iospan_call_prepare(enum iospan_op op, int fd)
 {
 	struct iospan_task *task = NULL;
+	struct file *filp;
 	bool shared;
 
-	/* As in fdget(): with no other thread to close it, the descriptor holds the file. */
-	shared = filp && atomic_read_acquire(&current->files->count) != 1;
-	if (filp)
-		filp = shared ? fget(fd) : files_lookup_fd_raw(current->files, fd);
-	if (fd < 0 || (filp && iospan_eligible(filp, op)))
+	if (fd < 0)
+		return prepare(NULL);
+	shared = iospan_descriptors_shared();
+	filp = shared ? fget(fd) : iospan_descriptor_peek(fd);
+	if (filp && iospan_eligible(filp, op))
 		task = prepare(filp);
+	/* If this is the last, the file and its inode still last until the call returns. */
 	if (shared && filp)
 		fput(filp);
 	return task;
@@ -386,6 +388,30 @@ void iospan_call_aim(struct iospan_task *task, struct file *filp)
 		iospan_lose_request();
 }
 
+/* Whether another thread may have made the kernel find some other file than we did. */
+static bool may_have_strayed(const struct iospan_request *req)
+{
+	const struct iospan_target *target = &req->target;
+	const struct file *filp;
+
+	/* A hook saw it reach that file.  A sync that was redirected has no key. */
+	if ((req->state & RQ_WRITING) || ((req->state & RQ_FS_SYNCED) && target->key) || req->fd < 0)
+		return false;
+	filp = iospan_descriptor_peek(req->fd);
+	return filp != target->filp || READ_ONCE(filp->f_inode) != target->inodes[0] ||
+	       iospan_descriptor_closed_since(req->fd, req->start);
+}
+
+static noinline void give_up(struct iospan_task *task, long result)
+{
+	/* With the descriptor closed, it was no request. */
+	if (result != -EBADF)
+		iospan_lose_request();
+	if (task->own.op == IOSPAN_OP_SYNCFS)
+		cmpxchg(&iospan_global_syncer, task->own.target.actor, 0);
+	iospan_call_end(task);
+}
+
 static noinline void return_otherwise(struct iospan_request *req, long result)
 {
 	struct iospan_task *task = iospan_task_current();
@@ -396,6 +422,8 @@ static noinline void return_otherwise(struct iospan_request *req, long result)
 	if (unlikely((req->state & (RQ_ASYNC | RQ_LINGERING)) ||
 		     (req->op == IOSPAN_OP_MSYNC && !req->target.file)))
 		return iospan_call_end(task);
+	if (unlikely(may_have_strayed(req)))
+		return give_up(task, result);
 
 	req->result = result;
 	/* The kernel's own codes for "interrupted", which userspace never sees. */

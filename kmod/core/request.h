@@ -30,7 +30,7 @@ struct iospan_target {
 	u32 file_place;
 	actor_t actor;
 	u32 sessions;			/* those whose filters it passes */
-	/* To know their locks by.  Never dereferenced. */
+	/* To know them and their locks by.  Only inodes[1] is read, while file has a mapping. */
 	const struct file *filp;
 	const struct inode *inodes[2];	/* as opened, and beneath an overlay */
 };
@@ -88,6 +88,7 @@ struct iospan_request {
 	u8 nr_segments;
 	u32 pid;
 	u32 tid;
+	int fd;				/* as the caller gave it; negative if none */
 	struct iospan_target target;
 	/* In order up to REQUEST_SEGMENTS; beyond, one sum for each stage. */
 	u64 segments[REQUEST_SEGMENTS + NR_CALL_STAGES];

@@ -84,7 +84,9 @@ bool iospan_target_set(struct iospan_target *target, spinlock_t *lock, struct fi
 		target->inodes[0] = file_inode(filp);
 		target->inodes[1] = file->mapping->host;
 	}
-	target->key = name ? (task_key + iospan_file_key(filp)) | 1 : 0;
+	/* A match must show that any call on the file is a request, as no write to a directory is. */
+	target->key = name && !S_ISDIR(file_inode(filp)->i_mode) ?
+		      (task_key + iospan_file_key(filp)) | 1 : 0;
 	target->task_key = task_key;
 	target->filp = filp;
 	if (!same_task)

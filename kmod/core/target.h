@@ -7,18 +7,16 @@
 
 #include "request.h"
 
-/* Whether writing or syncing @filp is a request. */
+/* Whether writing or syncing @filp is a request.  The caller holds it. */
 static __always_inline bool iospan_eligible(const struct file *filp, enum iospan_op op)
 {
-	const struct inode *inode = READ_ONCE(filp->f_inode);
-	umode_t type = inode ? inode->i_mode & S_IFMT : 0;
+	const struct inode *inode = file_inode(filp);
+	umode_t type = inode->i_mode & S_IFMT;
 
-	/* O_PATH opens nothing: a device's node has no device behind it. */
-	if (filp->f_mode & FMODE_PATH)
-		return false;
 	if (type == S_IFREG || (type == S_IFDIR && op != IOSPAN_OP_WRITE))
-		return iospan_stores_data(inode->i_sb);
-	return type == S_IFBLK;
+		return iospan_stores_data(inode->i_sb) && !(filp->f_mode & FMODE_PATH);
+	/* Only opening a node, which O_PATH does not, puts the device behind it. */
+	return type == S_IFBLK && filp->f_mapping->host->i_sb->s_magic == BDEVFS_MAGIC;
 }
 
 /* A rename anywhere changes this, as do the system calls that advance the epoch. */

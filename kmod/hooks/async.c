@@ -18,21 +18,39 @@ static void __maybe_unused moves_on(struct ftrace_regs *fregs)
 }
 
 #ifdef CONFIG_IO_URING
+/* The starts of the private structs io_rw and io_sync, in io_uring/rw.c and sync.c. */
+struct uring_rw {
+	struct kiocb kiocb;
+	u64 addr;
+	u32 len;
+};
+
+struct uring_sync {
+	struct file *file;
+	loff_t len;
+	loff_t off;
+	int flags;
+};
+
 /* In the submitter or its polling thread.  The file is not looked up yet. */
-static void on_submit(struct io_kiocb *kreq)
+static __always_inline void uring_begin(struct io_kiocb *kreq, int fd, u32 len, u32 fsync_flags)
 {
 	enum iospan_op op = IOSPAN_OP_WRITE;
+	struct iospan_request *req;
+	u32 state = RQ_IO_URING;
 
 	switch (kreq->opcode) {
 	case IORING_OP_FSYNC:
-		op = IOSPAN_OP_FSYNC;
+		op = fsync_flags & IORING_FSYNC_DATASYNC ? IOSPAN_OP_FDATASYNC : IOSPAN_OP_FSYNC;
 		break;
 	case IORING_OP_SYNC_FILE_RANGE:
 		op = IOSPAN_OP_SYNC_FILE_RANGE;
 		break;
 	case IORING_OP_WRITE:
-	case IORING_OP_WRITEV:
 	case IORING_OP_WRITE_FIXED:
+		state |= RQ_SIZED;
+		break;
+	case IORING_OP_WRITEV:
 #if HAVE_WRITEV_FIXED
 	case IORING_OP_WRITEV_FIXED:
 #endif
@@ -41,35 +59,40 @@ static void on_submit(struct io_kiocb *kreq)
 		iospan_async_forget(kreq, true);
 		return moves_on(NULL);
 	}
-	iospan_async_begin(kreq, op, RQ_IO_URING);
+	req = iospan_async_begin(kreq, op, state);
+	if (!req)
+		return;
+	req->fd = kreq->flags & REQ_F_FIXED_FILE ? -1 : fd;
+	if (state & RQ_SIZED)
+		req->bytes = len;
+}
+
+static void on_submit(struct io_kiocb *kreq)
+{
+	uring_begin(kreq, kreq->cqe.fd, ((const struct uring_rw *)&kreq->cmd)->len,
+		    ((const struct uring_sync *)&kreq->cmd)->flags);
 }
 
 PROBE(IO_URING_SUBMIT, on_submit(kreq), IO_URING_SUBMIT_ARGS)
 
-/* (req, flags), in the submitter or a worker, as is the next. */
-static void write_issued(struct ftrace_regs *fregs)
+/*
+ * A malformed entry is never submitted, and yet completes.  Of @kreq only the opcode
+ * and flags are set.  One that fails after its submission starts again.
+ */
+static void on_malformed(const struct io_uring_sqe *sqe, struct io_kiocb *kreq)
+{
+	uring_begin(kreq, READ_ONCE(sqe->fd), READ_ONCE(sqe->len), READ_ONCE(sqe->fsync_flags));
+}
+
+PROBE(io_uring_req_failed, on_malformed(sqe, kreq),
+	const struct io_uring_sqe *sqe, struct io_kiocb *kreq, int error)
+
+/* (req, flags), in the submitter or a worker. */
+static void issued(struct ftrace_regs *fregs)
 {
 	struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
 
 	iospan_async_bind(kreq, kreq->file);
-}
-
-/* The start of io_uring/sync.c's private struct io_sync. */
-struct uring_sync {
-	struct file *file;
-	loff_t len;
-	loff_t off;
-	int flags;
-};
-
-static void sync_issued(struct ftrace_regs *fregs)
-{
-	struct io_kiocb *kreq = ARG(struct io_kiocb *, 0);
-	const struct uring_sync *sync = (const void *)&kreq->cmd;
-	struct iospan_request *req = iospan_async_bind(kreq, kreq->file);
-
-	if (req && req->op == IOSPAN_OP_FSYNC && (sync->flags & IORING_FSYNC_DATASYNC))
-		iospan_request_set_op(req, IOSPAN_OP_FDATASYNC);
 }
 
 /* (kiocb, result), in any context. */
@@ -157,8 +180,14 @@ struct aio_request {
 /* In the submitter. */
 static struct iospan_request *aio_begin(struct aio_request *kreq, enum iospan_op op, u32 state)
 {
-	if (!iospan_eligible(kreq->rw.ki_filp, op) || !iospan_async_begin(kreq, op, RQ_AIO | state))
+	struct iospan_request *req;
+
+	if (!iospan_eligible(kreq->rw.ki_filp, op))
 		return NULL;
+	req = iospan_async_begin(kreq, op, RQ_AIO | state);
+	if (!req)
+		return NULL;
+	iospan_async_from_iocb(req, kreq->result.obj);
 	return iospan_async_bind(kreq, kreq->rw.ki_filp);
 }
 
@@ -169,9 +198,6 @@ static void aio_write_begins(struct ftrace_regs *fregs)
 	const struct iocb *iocb = ARG(struct iocb *, 1);
 	struct iospan_request *req;
 
-	/* io_submit() itself will refuse it. */
-	if (!(kreq->rw.ki_filp->f_mode & FMODE_WRITE))
-		return;
 	req = aio_begin(kreq, IOSPAN_OP_WRITE,
 			iocb->aio_lio_opcode == IOCB_CMD_PWRITE ? RQ_SIZED : 0);
 	if (req) {
@@ -237,9 +263,10 @@ static struct iospan_hook hooks[] = {
 	TRACEPOINT_EITHER(io_uring_queue_async_work, ANY_SESSION, "sched.worker"),
 	TRACEPOINT(io_uring_cqring_wait, ANY_SESSION, "the end of io_uring's fs.cpu"),
 	TRACEPOINT(IO_URING_SUBMIT, ANY_SESSION, "io_uring"),
-	FUNCTION(io_write, write_issued, ANY_SESSION, "io_uring's writes"),
-	FUNCTION(io_fsync, sync_issued, ANY_SESSION, "io_uring's fsync"),
-	FUNCTION(io_sync_file_range, sync_issued, ANY_SESSION, "io_uring's sync_file_range"),
+	TRACEPOINT(io_uring_req_failed, ANY_SESSION, "io_uring's malformed entries"),
+	FUNCTION(io_write, issued, ANY_SESSION, "io_uring's writes"),
+	FUNCTION(io_fsync, issued, ANY_SESSION, "io_uring's fsync"),
+	FUNCTION(io_sync_file_range, issued, ANY_SESSION, "io_uring's sync_file_range"),
 	FUNCTION(io_complete_rw, rw_ended, ANY_SESSION, "io_uring's fs.completion"),
 	FUNCTION(io_wq_submit_work, moves_on, ANY_SESSION, "the end of io_uring's fs.cpu"),
 #endif

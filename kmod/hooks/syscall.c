@@ -6,11 +6,11 @@
 #include <asm/syscall.h>
 #include <linux/compat.h>
 #include <linux/dm-ioctl.h>
-#include <linux/fdtable.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
+#include "core/descriptor.h"
 #include "core/open.h"
 #include "hook.h"
 
@@ -32,6 +32,8 @@ enum call {
 	CALL_SYNC,
 	CALL_MSYNC,
 	CALL_IOCTL,
+	CALL_CLOSE,
+	CALL_DUP,		/* onto a given number */
 	CALL_MOVES_PATHS,	/* other than by a rename */
 };
 
@@ -56,6 +58,8 @@ static const struct {
 	{ CALL_SYNC, __NR_sync, 36, 36 },
 	{ CALL_MSYNC, __NR_msync, 144, 144 },
 	{ CALL_IOCTL, __NR_ioctl, 54, 54 },
+	{ CALL_CLOSE, __NR_close, 6, 6 },
+	{ CALL_DUP, __NR_dup3, 330, 358 },
 	{ CALL_MOVES_PATHS, __NR_linkat, 303, 330 },
 	{ CALL_MOVES_PATHS, __NR_mount, 21, 21 },
 	{ CALL_MOVES_PATHS, __NR_umount2, 52, 52 },
@@ -64,11 +68,14 @@ static const struct {
 	{ CALL_MOVES_PATHS, __NR_chroot, 61, 61 },
 	{ CALL_MOVES_PATHS, __NR_setns, 346, 375 },
 #ifdef CONFIG_X86
+	{ CALL_DUP, __NR_dup2, 63 },
 	{ CALL_MOVES_PATHS, __NR_link, 9 },
 	/* x32 */
 	{ CALL_WRITEV, 516, 146 },
 	{ CALL_PWRITEV, 535, 334 },
 	{ CALL_PWRITEV2, 547, 379 },
+#else
+	{ CALL_DUP, __NR_dup3, .arm = 63 },
 #endif
 };
 
@@ -95,31 +102,48 @@ static __always_inline bool is_32bit(void)
 #endif
 }
 
-/* The file behind @fd, if a request can be made of it.  Only RCU holds it. */
+/* A peek at @fd, unless it is plain without holding its file that the call is no request. */
 static __always_inline struct file *peek_file(unsigned int fd, enum iospan_op op)
 {
-	struct file *filp = files_lookup_fd_raw(current->files, fd);
+	struct file *filp = iospan_descriptor_peek(fd);
+	fmode_t mode;
 
-	return filp && iospan_eligible(filp, op) ? filp : NULL;
+	if (!filp)
+		return NULL;
+	/* A regular file that was opened for writing. */
+	mode = READ_ONCE(filp->f_mode);
+	if (likely(mode & FMODE_WRITER))
+		return filp;
+	/* Pipes, sockets and terminals have no offsets.  Another thread may free any inode. */
+	if (op == IOSPAN_OP_WRITE && !(mode & FMODE_PWRITE))
+		return NULL;
+	return iospan_descriptors_shared() || iospan_eligible(filp, op) ? filp : NULL;
 }
 
 /* @offset is negative for the file's own position. */
 static __always_inline void begin_write(unsigned int fd, s64 offset, u64 bytes, u32 state)
 {
-	struct file *filp = peek_file(fd, IOSPAN_OP_WRITE);
-	const struct inode *inode;
+	const struct file *filp = peek_file(fd, IOSPAN_OP_WRITE);
+	struct iospan_task *task;
+	u64 now;
 
 	if (!filp)
 		return;
+	now = iospan_now();
+	task = iospan_call_ready(IOSPAN_OP_WRITE, filp, fd);
+	if (unlikely(!task))
+		return;
+
+	filp = task->own.target.filp;
 	if (offset < 0)
 		offset = READ_ONCE(filp->f_pos);
 	/* Only a hook further in can say for sure where an append lands. */
 	if (unlikely(filp->f_flags & O_APPEND)) {
 		state &= ~RQ_PLACED;
-		inode = READ_ONCE(filp->f_inode);
-		offset = inode ? i_size_read(inode) : 0;
+		/* It had not been retired a moment ago, and RCU frees it after that. */
+		offset = i_size_read(task->own.target.inodes[1]);
 	}
-	iospan_call_begin(IOSPAN_OP_WRITE, filp, fd, state, offset, bytes);
+	iospan_call_begin(task, IOSPAN_OP_WRITE, fd, state, offset, bytes, now);
 }
 
 static noinline void begin_other_write(unsigned int fd, s64 offset, u64 bytes, u32 state)
@@ -127,13 +151,25 @@ static noinline void begin_other_write(unsigned int fd, s64 offset, u64 bytes, u
 	begin_write(fd, offset, bytes, state);
 }
 
+/* A negative @offset is about to be refused, and is no place in the file. */
+static void begin_write_at(unsigned int fd, s64 offset, u64 bytes, u32 state)
+{
+	begin_other_write(fd, offset, bytes, offset < 0 ? state : state | RQ_PLACED);
+}
+
 /* With @fd negative, of no file. */
 static noinline void begin_sync(enum iospan_op op, int fd, u32 state, u64 offset, u64 bytes)
 {
-	struct file *filp = peek_file(fd, op);
+	const struct file *filp = peek_file(fd, op);
+	struct iospan_task *task;
+	u64 now;
 
-	if (filp || op == IOSPAN_OP_SYNC || op == IOSPAN_OP_MSYNC)
-		iospan_call_begin(op, filp, fd, state, offset, bytes);
+	if (!filp && op != IOSPAN_OP_SYNC && op != IOSPAN_OP_MSYNC)
+		return;
+	now = iospan_now();
+	task = iospan_call_ready(op, filp, fd);
+	if (task)
+		iospan_call_begin(task, op, fd, state, offset, bytes, now);
 }
 
 /* A 64-bit argument, which a 32-bit caller passes in two. */
@@ -168,15 +204,17 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 	case CALL_WRITE:
 		return begin_other_write(args[0], -1, args[2], RQ_PLACED | RQ_SIZED);
 	case CALL_PWRITE:
-		return begin_other_write(args[0], wide(args, 3, arm ? 4 : 3), args[2],
-					 RQ_PLACED | RQ_SIZED);
+		return begin_write_at(args[0], wide(args, 3, arm ? 4 : 3), args[2], RQ_SIZED);
 	case CALL_WRITEV:
 		return begin_other_write(args[0], -1, 0, RQ_PLACED);
-	case CALL_PWRITEV:
 	case CALL_PWRITEV2:
-		return begin_other_write(
-			args[0], wide(args, 3, 3), 0,
-			call == CALL_PWRITEV2 && (args[5] & (__force u32)RWF_APPEND) ? 0 : RQ_PLACED);
+		if (args[5] & (__force u32)RWF_APPEND)
+			return begin_other_write(args[0], wide(args, 3, 3), 0, 0);
+		if (wide(args, 3, 3) == -1ULL)
+			return begin_other_write(args[0], -1, 0, RQ_PLACED);
+		fallthrough;
+	case CALL_PWRITEV:
+		return begin_write_at(args[0], wide(args, 3, 3), 0, 0);
 	case CALL_SENDFILE:
 		return begin_other_write(args[0], -1, 0, RQ_SPLICE | RQ_SIZED | RQ_PLACED);
 	case CALL_SPLICE:
@@ -199,6 +237,10 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 		break;
 	case CALL_IOCTL:
 		return on_ioctl(args);
+	case CALL_CLOSE:
+		return iospan_descriptor_closing(args[0]);
+	case CALL_DUP:
+		return iospan_descriptor_closing(args[1]);
 	case CALL_MOVES_PATHS:
 		atomic_inc(&iospan_epoch);
 		break;
@@ -212,19 +254,29 @@ static noinline void enter_write(int fd, s64 offset, u64 bytes)
 	begin_write(fd, offset, bytes, RQ_PLACED | RQ_SIZED);
 }
 
+/* syscall_get_arguments() would cost an array on the stack, and its canary. */
+#ifdef CONFIG_X86
+#define FD_OF(regs)	((regs)->di)
+#define COUNT_OF(regs)	((regs)->dx)
+#define OFFSET_OF(regs)	((s64)(regs)->r10)
+#else
+#define FD_OF(regs)	((regs)->orig_x0)
+#define COUNT_OF(regs)	((regs)->regs[2])
+#define OFFSET_OF(regs)	((s64)(regs)->regs[3])
+#endif
+
 static __always_inline void enter(unsigned int both, struct pt_regs *regs, long number)
 {
-	if (unlikely(is_32bit() || (number != __NR_write && number != __NR_pwrite64))) {
-		if (!(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
-			enter_other(is_32bit() ? both >> 8 : (u8)both, regs);
-		return;
+	if (likely(!is_32bit())) {
+		if (number == __NR_write)
+			return enter_write(FD_OF(regs), -1, COUNT_OF(regs));
+		if (likely(number == __NR_pwrite64 && OFFSET_OF(regs) >= 0))
+			return enter_write(FD_OF(regs), OFFSET_OF(regs), COUNT_OF(regs));
+		if (number == __NR_close)
+			return iospan_descriptor_closing(FD_OF(regs));
 	}
-	/* syscall_get_arguments() would cost an array on the stack, and its canary. */
-#ifdef CONFIG_X86
-	enter_write(regs->di, number == __NR_write ? -1 : regs->r10, regs->dx);
-#else
-	enter_write(regs->orig_x0, number == __NR_write ? -1 : regs->regs[3], regs->regs[2]);
-#endif
+	if (!(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
+		enter_other(is_32bit() ? both >> 8 : (u8)both, regs);
 }
 
 static void probe_sys_enter(void *data, struct pt_regs *regs, long number)
