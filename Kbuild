@@ -2,11 +2,11 @@
 
 obj-m := iospan.o
 
-core	:= actor async batch blame clock control counters descriptor dirty disk durability engine \
-	   file filter inflight io journal ledger loss memory model name notice record request \
-	   ring session sleep span spare stack target task totals trace volume waiter window \
+core	:= actor async batch blame clock control counters data descriptor dirty disk durability \
+	   engine file filter inflight io journal ledger loss memory model name notice record removal request \
+	   ring session size sleep span spare stack target task totals trace volume waiter window \
 	   worker writeback
-hooks	:= async attach block btrfs cache ext4 sched symbol syscall xfs
+hooks	:= async attach block btrfs cache ext4 remote sched symbol syscall xfs
 netlink	:= control family records reply requests risk span status totals
 
 iospan-y := kmod/main.o $(core:%=kmod/core/%.o) $(hooks:%=kmod/hooks/%.o) \

@@ -3,6 +3,7 @@
 #ifndef IOSPAN_COMPAT_H
 #define IOSPAN_COMPAT_H
 
+#include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/kernfs.h>
 #include <linux/module.h>
@@ -97,8 +98,33 @@ static inline bool task_memory_debt(const struct task_struct *task)
 #define IO_URING_POLL_FREES	(!KERNEL_FROM(6, 6))
 #define IO_URING_POST_FREES	(!KERNEL_FROM(6, 10))
 
+/* Whether the front that is split off a btrfs ordered extent is announced as a new one. */
+#define BTRFS_SPLIT_ADDS	(!KERNEL_FROM(6, 5))
+
+/* The layout is in Documentation/core-api/errseq.rst. */
+#define ERRSEQ_REPORTED		(MAX_ERRNO + 1)
+
+/* A value that changes with a new error, and not as one is reported. */
+static inline errseq_t errseq_peek(const errseq_t *errors)
+{
+	return READ_ONCE(*errors) & ~ERRSEQ_REPORTED;
+}
+
+static inline bool errseq_unreported(const errseq_t *errors)
+{
+	errseq_t value = READ_ONCE(*errors);
+
+	return value && !(value & ERRSEQ_REPORTED);
+}
+
 #define HAVE_WRITEV_FIXED	KERNEL_FROM(6, 15)
 #define HAVE_FSERROR		KERNEL_FROM(7, 0)
+
+#if KERNEL_FROM(6, 12)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
 
 #if HAVE_FSERROR
 #include <linux/fserror.h>

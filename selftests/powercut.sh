@@ -13,12 +13,14 @@
 LOG=/dev/vdb
 MIB=320
 
-# The starting image, in $T/image and on /dev/vda.
+# make_image [MKFS_OPTION...]: the starting image, in $T/image and on /dev/vda.
 make_image() {
 	truncate -s ${MIB}M "$T/image"
 	losetup /dev/loop0 "$T/image"
-	filesystem /dev/loop0
+	format /dev/loop0 "$@"
+	mount_fs /dev/loop0
 	touch /mnt/{0..3}
+	"$LIB/churn" source
 	umount /mnt
 	losetup -d /dev/loop0
 	fallocate -d "$T/image"
@@ -26,15 +28,19 @@ make_image() {
 	dd if="$T/image" of=/dev/vda bs=64k conv=sparse,fsync status=none
 }
 
-# record SEED CUTS
+# record SEED CUTS MOUNT_OPTIONS [CHURN_OPTION...]: writes that fail never reach the log.
 record() {
 	mapped_disk logged "0 $((MIB * 2048)) log-writes /dev/vda $LOG"
+	"$LIB/bad-block" /dev/mapper/logged
+	defer eval '[ ! -e /dev/mapper/faulty ] || dmsetup remove --retry faulty'
 	flush_after 100 50
-	mount_fs /dev/mapper/logged "$([ "$FS" = xfs ] || echo commit=1)"
+	commit_every 1
+	mount_fs /dev/mapper/faulty "$COMMIT${3:+${COMMIT:+,}$3}"
 	session --slower 0 --path /mnt --op write
 	mkdir "$T/cuts"
-	"$LIB/churn" "$1" "$2" logged "$T/cuts"
+	"$LIB/churn" "${@:4}" "$1" "$2" "$T/cuts"
 	umount /mnt
+	dmsetup remove --retry faulty
 	# Destroying the target is what waits for its log to be complete.
 	mapped_disk logged '0 8 error'
 }
@@ -55,28 +61,45 @@ audit() {
 	done
 }
 
-# cuts FILESYSTEM SEED COUNT: a few more are made, for those that a flush spoils.
+# cuts FILESYSTEM VARIANT SEED COUNT: a few more are made, for those that a flush spoils.
 case_cuts() {
-	local made=$(($3 + $3 / 5 + 2))
+	local made=$(($4 + $4 / 4 + 3)) mkfs=() options='' churn=()
 
 	FS=$1
+	case $2 in
+	plain)		;;
+	errors)		churn=(-e "$LIB/bad-block /dev/mapper/logged") ;;
+	holes)		mkfs=(-O ^no-holes) ;;
+	*)		options=$2
+	esac
+	[[ $options != *nobarrier* ]] || churn=(-f)
 	need loop dm-log-writes
-	make_image
-	record "$2" $made
+	make_image "${mkfs[@]}"
+	record "$3" $made "$options" "${churn[@]}"
 	audit $made > "$OUT"
 
 	query "$OUT" '"\(length) cuts: \(total(.[].durable.all)) claims of durable, " +
 		"\(total(.[].background)) with no sync; \(total(.[].written.missing)) written and lost"'
-	check "$OUT" --arg fs "$FS" --argjson wanted "$3" \
+	check "$OUT" --arg variant "$2" --argjson wanted "$4" \
 		'enough cuts' 'length | at_least($wanted)' \
 		'nothing durable is missing' '.[].durable.missing | is(0)' \
 		'much was called durable' 'last.durable.all | at_least(30)' \
-		'nothing is unknown or failed' '.[] | .unknown.all + .failed.all | is(0)' \
+		'only errors make any unknown or failed' 'if $variant == "errors"
+			then last.failed.all | at_least(1) else .[] | .unknown.all + .failed.all | is(0) end' \
 		'counting written as durable would be wrong' 'total(.[].written.missing) | at_least(1)' \
-		'background commits are among them' '$fs != "ext4" or any(.[]; .background > 0)'
+		'background commits are among them' 'total(.[].background) | at_least(1)'
 }
 
-cases=('cuts '{ext4,xfs,btrfs}' 1 10')
-! is_long_run || cases=('cuts '{ext4,xfs,btrfs}' '{2..11}' 30')
+# xfs always has barriers, and only btrfs compresses.
+variants=({ext4,xfs,btrfs}' '{plain,errors} 'ext4 nobarrier' 'btrfs compress-force=zstd,nobarrier')
+cases=()
+! is_long_run || variants+=('btrfs '{holes,nobarrier,compress-force=zstd} 'ext4 data=writeback')
+for variant in "${variants[@]}"; do
+	if is_long_run; then
+		cases+=("cuts $variant "{2..4}' 30')
+	else
+		cases+=("cuts $variant 1 7")
+	fi
+done
 keep_hooks_attached
 run_cases "${cases[@]}"

@@ -6,8 +6,10 @@
  */
 #include "batch.h"
 #include "clock.h"
+#include "compat.h"
 #include "durability.h"
 #include "memory.h"
+#include "size.h"
 
 #define SEARCH_MAX	1024	/* ending batches to pass over in search of a folio's */
 
@@ -32,12 +34,11 @@ struct iospan_batch *iospan_batch_new(struct iospan_file *file, u64 start, u64 e
 	batch->line.at[AT_CREATED] = now;
 	batch->line.at[AT_DONE] = now;
 	batch->safe_after = now;
-	batch->returned = now;
 	batch->trigger = file->trigger;
 	batch->triggered_by = file->triggered_by;
 	batch->inferred = true;
 	batch->refs = 1;
-	batch->state = IOSPAN_STATE_WRITTEN;
+	batch->outcome = EVIDENCE_WRITTEN;
 	return batch;
 }
 
@@ -51,6 +52,7 @@ struct iospan_batch *iospan_batch_keep(const struct iospan_batch *batch)
 	*copy = *batch;
 	iospan_file_get(copy->file);
 	iospan_io_get(copy->io);
+	copy->data.runs = NULL;
 	copy->refs = 1;
 	return copy;
 }
@@ -59,6 +61,7 @@ void iospan_batch_put(struct iospan_batch *batch)
 {
 	if (--batch->refs)
 		return;
+	iospan_data_release(&batch->data);
 	iospan_io_put(batch->io);
 	iospan_file_put(batch->file);
 	iospan_pool_put(&pool, batch);
@@ -86,11 +89,12 @@ void iospan_batch_absorb(struct iospan_batch *batch, const struct iospan_batch *
 	batch->settled = blend(batch->settled, other->settled, weight);
 	batch->born = blend(batch->born, other->born, weight);
 	batch->safe_after = max(batch->safe_after, other->safe_after);
+	batch->ticket = max(batch->ticket, other->ticket);
 	batch->stable &= other->stable;
 	batch->start = min(batch->start, other->start);
 	batch->end = max(batch->end, other->end);
 	batch->held = min(batch->held + other->held, batch->end - batch->start);
-	batch->merged = true;
+	batch->scope = max_t(u8, batch->scope, SCOPE_MERGED);
 	iospan_data_add(&batch->data, &other->data, other->data.bytes);
 }
 
@@ -138,6 +142,7 @@ void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iosp
 	batch->held = min(batch->held + data->bytes, batch->end - batch->start);
 	batch->data.bytes += data->bytes;
 	batch->data.last = max(batch->data.last, data->last);
+	batch->data.latest = data->first;
 }
 
 /* Under the file's lock: no more will join. */
@@ -152,30 +157,63 @@ void iospan_batch_close(struct iospan_batch *batch)
 		unweigh(batch, &batch->line.at[moment]);
 	unweigh(batch, &batch->born);
 	unweigh(batch, &batch->settled);
-	batch->merged = true;
+	batch->scope = SCOPE_MERGED;
+}
+
+/*
+ * Under the file's lock: looks for a new error on the file, and returns it.  The
+ * caller may have seen an @error for itself.
+ *
+ * A filesystem may drop a whole extent for one bad block, and a second sync then
+ * succeeds.  So an error puts all of the file's data that is not yet reachable in
+ * doubt: what has settled by a notice, and the rest as it settles.
+ */
+int iospan_batches_check(struct iospan_file *file, int error, u64 now)
+{
+	errseq_t errors = file->mapping ? errseq_peek(&file->mapping->wb_err) : file->errors;
+
+	if (likely(errors == file->errors && !error))
+		return 0;
+	file->errors = errors;
+	file->failed = true;
+	WRITE_ONCE(file->volume->failed_at, now);
+	if (!file->volume->raw)
+		iospan_durability_doubted(file, now);
+	return error ?: errors & MAX_ERRNO;
+}
+
+static noinline void weigh_errors(struct iospan_batch *batch, int error)
+{
+	struct iospan_file *file = batch->file;
+	bool doubted = batch->data.first <= READ_ONCE(file->volume->failed_at);
+
+	if (batch->outcome != EVIDENCE_WRITTEN)
+		return;
+	if (batch->inferred) {
+		batch->error = batch->error ?: error;
+		/* The same error again leaves no trace until the first has been reported. */
+		doubted |= file->mapping && errseq_unreported(&file->mapping->wb_err);
+	} else if (file->volume->raw) {
+		return;
+	}
+	if (doubted)
+		batch->outcome = EVIDENCE_FILE_ERROR;
 }
 
 /* Under the file's lock: nothing more will be done for the batch but commits and flushes. */
 void iospan_batch_settle(struct iospan_batch *batch, u64 now)
 {
-	struct iospan_volume *volume = batch->file->volume;
 	bool in_place = !(batch->data.flags & DATA_MOVES) && !batch->inferred;
+	struct iospan_file *file = batch->file;
+	int error = iospan_batches_check(file, 0, now);
 
+	if (unlikely(file->failed))
+		weigh_errors(batch, error);
 	batch->settled = now;
-	batch->born = batch->data.first;
-	if (!iospan_batch_of_calls(batch))
-		batch->born += elapsed(batch->data.first, batch->data.last) / 2;
-	if (volume->raw) {
-		batch->need = NEED_NOTHING;
-	} else if (batch->logged) {
-		batch->need = NEED_COMMIT;
-	} else if (!smp_load_acquire(&volume->journal.known) ||	/* see iospan_journal_open() */
-		   (batch->data.flags & DATA_SYNC_ONLY)) {
-		batch->need = NEED_SYNC;
-	} else {
-		batch->need = NEED_COMMIT;
-		batch->commit.tid = iospan_journal_needed(volume, batch->file->mapping, in_place);
-	}
+	batch->born = batch->data.first + elapsed(batch->data.first, batch->data.latest) / 2;
+	batch->size_reach = iospan_size_reach(file);
+	if (batch->origin != ORIGIN_LOG)
+		batch->ticket = iospan_journal_ticket(file->volume, file->mapping, in_place, now);
 }
 
 static __always_inline void land(struct iospan_batch *batch, u64 now)
@@ -201,10 +239,12 @@ void iospan_batches_complete(struct iospan_io *io)
 		batch->safe_after = done;
 		batch->error = io->error;
 		batch->stable = io->fua || !io->top_disk->cached;
-		if (!done)
-			batch->state = IOSPAN_STATE_UNKNOWN;
+		if (unlikely(!done))
+			batch->outcome = EVIDENCE_LOST;
+		else if (unlikely(io->error))
+			iospan_batches_check(file, io->error, done);
 
-		if (!done || batch->logged || !file->mapping) {
+		if (!done || batch->origin == ORIGIN_LOG || !file->mapping) {
 			land(batch, done);
 		} else {
 			batch->next_ending = file->ending ? file->ending->next_ending : batch;
@@ -273,8 +313,10 @@ static __always_inline void step(struct walk *walk, enum iospan_stage stage, u64
 /* What data that is written waits for until someone syncs or commits. */
 static enum iospan_stage idle_stage(const struct iospan_batch *batch)
 {
-	if (batch->need == NEED_SYNC && !batch->stable && batch->disk && !batch->inferred &&
-	    !(batch->data.flags & DATA_MOVES))
+	const struct iospan_volume *volume = batch->file->volume;
+
+	if (!volume->journal.numbered && !volume->filesystem->copies_on_write && !batch->stable &&
+	    batch->disk && !batch->inferred && !(batch->data.flags & DATA_MOVES))
 		return STAGE_DEVICE_CACHE;
 	return batch->disk ? STAGE_JOURNAL_PENDING : STAGE_UNATTRIBUTED;
 }
@@ -320,8 +362,10 @@ unsigned int iospan_batch_segments(const struct iospan_batch *batch, u64 start, 
 	}
 	step(&walk, STAGE_DEVICE_CACHE, batch->flush_queued);
 	step(&walk, STAGE_DEVICE_FLUSH, batch->flush_done);
-	if (batch->state == IOSPAN_STATE_WRITTEN)
-		step(&walk, batch->proved ? STAGE_DEVICE_CACHE : idle_stage(batch), now);
+	if (batch->progress == PROGRESS_NEEDS_FLUSH)
+		step(&walk, STAGE_DEVICE_CACHE, now);
+	else if (!iospan_progress_is_final(batch->progress))
+		step(&walk, idle_stage(batch), now);
 	return walk.next - segments;
 }
 

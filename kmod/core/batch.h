@@ -2,44 +2,31 @@
 #ifndef IOSPAN_BATCH_H
 #define IOSPAN_BATCH_H
 
+#include "data.h"
 #include "file.h"
 #include "io.h"
+#include "progress.h"
 
-enum iospan_data_flags {
-	DATA_MOVES	= BIT(0),	/* it may need blocks or a size recorded */
-	DATA_SYNC_ONLY	= BIT(1),	/* no background commit can prove it */
+/* How a batch came to be. */
+enum iospan_origin {
+	ORIGIN_WRITEBACK,
+	ORIGIN_LOG,		/* a commit wrote it to the journal itself */
+	ORIGIN_LATE,		/* its I/O was over before its write was */
 };
 
-/* Some writes, summed. */
-struct iospan_data {
-	u64 bytes;		/* as written, overwrites included */
-	u64 last;		/* when the last of them returned */
-	u64 first;		/* when the first began */
-	actor_t actor;		/* the last writer */
-	u16 sessions;
-	u8 flags;
+/* What its range still says.  Each says less than the one before. */
+enum iospan_scope {
+	SCOPE_OWN,		/* it is the range of its own I/O */
+	SCOPE_MERGED,		/* it holds several, and its times are their means */
+	SCOPE_DISPLACED,	/* its data has moved, to somewhere in the file */
+	SCOPE_POOLED,		/* with data of other files, to save memory */
 };
 
-static inline void iospan_data_add(struct iospan_data *sum, const struct iospan_data *data,
-				   u64 bytes)
-{
-	sum->flags |= data->flags;
-	if (!bytes)
-		return;
-	if (!sum->bytes || data->first < sum->first)
-		sum->first = data->first;
-	if (data->last >= sum->last) {
-		sum->last = data->last;
-		sum->actor = data->actor;
-	}
-	sum->bytes += bytes;
-	sum->sessions |= data->sessions;
-}
-
-enum iospan_need {
-	NEED_NOTHING,
-	NEED_COMMIT,
-	NEED_SYNC,
+/* Direct writes may join a batch that has been posted, and is still on its file. */
+enum iospan_joining {
+	JOINING_NEVER,
+	JOINING_OPEN,
+	JOINING_ENDED,
 };
 
 /*
@@ -77,27 +64,41 @@ struct iospan_batch {
 		bool inferred;
 	);
 
-	u64 returned;				/* of a call that synced it itself */
+	u64 ticket;				/* for the commit that it needs */
+	u64 size_reach;				/* iospan_size_reach(), as it settled */
 	struct iospan_commit commit;		/* or the sync that stood for one */
 	u64 flush_queued;
 	u64 flush_done;
 	u32 refs;				/* the worker's own, and one a piece */
-	u8 state;				/* enum iospan_state */
-	u8 need;
-	bool proved;				/* it has what it needs, but for a flush */
-	bool synced;				/* and a sync proved it */
-	bool merged;
-	bool pooled;				/* with data of other files, to save memory */
-	bool logged;				/* written to the journal itself */
-	bool open;				/* posted, but still on its file for more to join */
-	bool sealed;				/* no more may */
-	bool late;				/* its I/O was over before its write was */
+	u8 progress;				/* enum iospan_progress; the worker's */
+	u8 outcome;				/* enum iospan_evidence: how its writing ended */
+	u8 origin;				/* enum iospan_origin */
+	u8 scope;				/* enum iospan_scope */
+	u8 joining;				/* enum iospan_joining */
+	bool synced;				/* its commit is a sync */
 };
+
+/* As users know it, once the worker has it. */
+static inline enum iospan_state iospan_batch_state(const struct iospan_batch *batch)
+{
+	static const u8 states[NR_PROGRESS] = {
+		[PROGRESS_WRITING]		= IOSPAN_STATE_DIRTY,
+		[PROGRESS_NEEDS_SIZE]		= IOSPAN_STATE_WRITTEN,
+		[PROGRESS_NEEDS_METADATA]	= IOSPAN_STATE_WRITTEN,
+		[PROGRESS_NEEDS_FLUSH]		= IOSPAN_STATE_WRITTEN,
+		[PROGRESS_DURABLE]		= IOSPAN_STATE_DURABLE,
+		[PROGRESS_DISCARDED]		= IOSPAN_STATE_DISCARDED,
+		[PROGRESS_FAILED]		= IOSPAN_STATE_FAILED,
+		[PROGRESS_UNKNOWN]		= IOSPAN_STATE_UNKNOWN,
+	};
+
+	return states[batch->progress];
+}
 
 /* Whether it was written by its writers, not after they had returned. */
 static inline bool iospan_batch_of_calls(const struct iospan_batch *batch)
 {
-	return batch->late || batch->trigger == IOSPAN_TRIGGER_DIRECT;
+	return batch->origin == ORIGIN_LATE || batch->trigger == IOSPAN_TRIGGER_DIRECT;
 }
 
 static inline bool iospan_batch_overlaps(const struct iospan_batch *batch, u64 start, u64 end)
@@ -113,6 +114,7 @@ void iospan_batch_join(struct iospan_batch *batch, u64 offset, const struct iosp
 		       const struct iospan_timeline *line, u64 safe_after);
 void iospan_batch_close(struct iospan_batch *batch);
 void iospan_batch_settle(struct iospan_batch *batch, u64 now);
+int iospan_batches_check(struct iospan_file *file, int error, u64 now);
 void iospan_batches_complete(struct iospan_io *io);
 void iospan_batches_end(struct iospan_file *file, u64 start, u64 end, u64 now);
 

@@ -12,6 +12,7 @@
 #include "clock.h"
 #include "dirty.h"
 #include "durability.h"
+#include "size.h"
 #include "totals.h"
 #include "waiter.h"
 
@@ -70,6 +71,14 @@ static void join(struct iospan_batch *batch, const struct iospan_write *write, u
 	add_pieces(&batch->pieces, write, 0);
 }
 
+/* A call that syncs its own data is the sync that proves it. */
+static void note_sync(struct iospan_batch *batch, const struct iospan_write *write)
+{
+	batch->synced = write->sync;
+	if (write->sync)
+		batch->commit = *write->sync;
+}
+
 /* The data was written during the call.  The worker knows by which I/O. */
 static void add_late(struct iospan_file *file, const struct iospan_write *write, u64 start, u64 end)
 {
@@ -78,10 +87,8 @@ static void add_late(struct iospan_file *file, const struct iospan_write *write,
 	if (!batch)
 		return lose(write, end - start);
 	join(batch, write, end - start);
-	batch->late = true;
-	batch->synced = write->durable;
-	if (!write->durable)
-		batch->error = -errseq_check(&file->mapping->wb_err, file->errors);
+	batch->origin = ORIGIN_LATE;
+	note_sync(batch, write);
 	iospan_batch_settle(batch, write->data.last);
 	iospan_durability_submit(batch);
 }
@@ -92,7 +99,7 @@ static struct iospan_batch *flying_at(struct iospan_file *file, u64 offset, u64 
 	struct iospan_batch *batch;
 
 	hlist_for_each_entry(batch, &file->flying, on_file) {
-		if (batch->open)
+		if (batch->joining != JOINING_NEVER)
 			continue;
 		if (batch->line.at[AT_CREATED] < since)
 			break;
@@ -145,18 +152,6 @@ static noinline void sort_out(struct iospan_file *file, const struct iospan_writ
 	}
 }
 
-/*
- * ext4 records a size only as it writes the data that set it.  Once a write
- * has left a hole, what lands in the old last block is out of reach until then.
- */
-static __always_inline void check_size(struct iospan_file *file, struct iospan_write *write)
-{
-	if (unlikely(write->leaves_hole))
-		file->shaky = true;
-	else if (unlikely(file->shaky) && !(write->data.flags & DATA_MOVES))
-		write->data.flags |= DATA_SYNC_ONLY;
-}
-
 /* Any context but the scheduler's, as for all here. */
 void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 {
@@ -169,10 +164,9 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 		stop = min(end, iospan_window_start(file, index + 1));
 
 		spin_lock_irqsave(&file->lock, flags);
-		check_size(file, write);
 		if (unlikely(!file->mapping)) {
 			lose(write, stop - start);
-		} else if (unlikely(write->durable)) {
+		} else if (unlikely(write->sync)) {
 			stop = end;
 			add_late(file, write, start, end);
 		} else if (likely(write->watched && write->changes == file->changes)) {
@@ -186,6 +180,8 @@ void iospan_dirty_write(struct iospan_file *file, struct iospan_write *write)
 		} else {
 			sort_out(file, write, start, stop);
 		}
+		if (unlikely(write->leaves_hole) && !write->sync && file->windows.rb_node)
+			iospan_size_skipped(file, write->offset);
 		spin_unlock_irqrestore(&file->lock, flags);
 		start = stop;
 	} while (unlikely(start < end));
@@ -222,14 +218,16 @@ static __always_inline bool join_open(struct iospan_file *file, u64 offset,
 {
 	struct iospan_batch *open = hlist_entry_safe(file->flying.first, typeof(*open), on_file);
 	bool in_place = !(data->flags & DATA_MOVES);
+	u64 ticket;
 
-	if (!open || !open->open || open->sealed || open->data.sessions != data->sessions ||
+	if (!open || open->joining != JOINING_OPEN || open->data.sessions != data->sessions ||
 	    open->disk != io->top_disk || open->stable != stable ||
-	    open->data.flags != data->flags || open->data.bytes > OPEN_MAX)
+	    open->data.flags != data->flags || open->data.bytes > OPEN_MAX || file->growth != U64_MAX)
 		return false;
-	if (open->need == NEED_COMMIT &&
-	    open->commit.tid != iospan_journal_needed(file->volume, file->mapping, in_place))
+	ticket = iospan_journal_ticket(file->volume, file->mapping, in_place, data->last);
+	if (!iospan_tickets_alike(&file->volume->journal, open->ticket, ticket))
 		return false;
+	open->ticket = max(open->ticket, ticket);
 	iospan_batch_join(open, offset, data, &io->line, safe_after);
 	return true;
 }
@@ -253,14 +251,16 @@ static noinline void add_direct(struct iospan_file *file, const struct iospan_wr
 	}
 	batch->trigger = IOSPAN_TRIGGER_DIRECT;
 	batch->triggered_by = write->data.actor;
-	batch->synced = write->durable;
+	note_sync(batch, write);
 	join(batch, write, bytes);
+	iospan_size_cleaned(file, batch->end);
 	/* What a call that syncs does once its I/O is done, is to sync. */
-	iospan_batch_settle(batch, write->durable && io ? io->line.at[AT_DONE] : now);
+	iospan_batch_settle(batch, write->sync && io ? io->line.at[AT_DONE] : now);
 
-	batch->open = io && !write->nr_waiters && !write->durable;
-	if (batch->open)
+	if (io && !write->nr_waiters && !write->sync) {
+		batch->joining = JOINING_OPEN;
 		hlist_add_head(&batch->on_file, &file->flying);
+	}
 	iospan_durability_submit(batch);
 }
 
@@ -277,8 +277,7 @@ void iospan_dirty_direct(struct iospan_file *file, struct iospan_write *write,
 	safe_after = io && all_seen ? io->line.at[AT_DONE] : write->data.last;
 
 	spin_lock_irqsave(&file->lock, flags);
-	check_size(file, write);
-	if (!io || write->nr_waiters || write->durable ||
+	if (!io || write->nr_waiters || write->sync ||
 	    !join_open(file, write->offset, &write->data, io, safe_after, stable))
 		add_direct(file, write, io, safe_after, stable);
 	spin_unlock_irqrestore(&file->lock, flags);
@@ -293,7 +292,7 @@ bool iospan_dirty_direct_again(struct iospan_file *file, u64 offset,
 	bool joined;
 
 	spin_lock_irqsave(&file->lock, flags);
-	joined = done && carries_direct_data(io) && !file->shaky &&
+	joined = done && carries_direct_data(io) &&
 		 join_open(file, offset, data, io, done, !io->top_disk->cached || io->fua);
 	spin_unlock_irqrestore(&file->lock, flags);
 	return joined;
@@ -307,9 +306,10 @@ static bool adopt(struct iospan_file *file, u64 index, u64 start, u64 end, actor
 	spin_lock_irqsave(&file->lock, flags);
 	window = iospan_window_open(file, index);
 	if (window) {
+		window->data.flags |= DATA_MOVES;
 		iospan_window_mark(file, window, iospan_window_mask(file, index, start, end),
 				   actor);
-		window->data.flags |= DATA_MOVES;
+		iospan_size_skipped(file, start);
 	}
 	spin_unlock_irqrestore(&file->lock, flags);
 	return window;

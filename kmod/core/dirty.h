@@ -11,8 +11,8 @@ struct iospan_write {
 	struct iospan_data data;
 	u16 changes;			/* the file's, before any data was copied */
 	bool watched;			/* and that was seen */
-	bool durable;			/* the call synced it */
 	bool leaves_hole;		/* behind a last block that was not full */
+	const struct iospan_commit *sync;	/* if the call synced it */
 	unsigned int nr_waiters;
 	struct iospan_waiter **waiters;
 };
@@ -32,7 +32,7 @@ static __always_inline bool iospan_dirty_write_simply(struct iospan_file *file, 
 	u64 blocks = (2ULL << last % 64) - (1ULL << first % 64);
 	struct iospan_window *window = file->hot;
 
-	if (unlikely(file->changes != changes || file->shaky || (first ^ last) >> WINDOW_SHIFT))
+	if (unlikely(file->changes != changes || (first ^ last) >> WINDOW_SHIFT))
 		return false;
 	if (unlikely(!window || window->index != first >> WINDOW_SHIFT)) {
 		if (!READ_ONCE(iospan_tracking) || !file->mapping || file->volume->in_memory)

@@ -36,7 +36,6 @@ struct iospan_disk {
 	/* Written at completion, with no lock. */
 	u64 idle_from ____cacheline_aligned;
 	u64 failed_at;			/* when a write last failed */
-	u64 fua_at;			/* when one last went past the cache */
 
 	spinlock_t lock;		/* with interrupts off */
 	struct list_head ios;		/* of a stacked disk: those in flight */

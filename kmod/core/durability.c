@@ -2,12 +2,11 @@
 /*
  * From written to durable.  This runs in the worker.
  *
- * A written batch needs two things.  First the metadata that reaches it: proved
- * by the commit that it named when it settled, or by a successful sync that
- * began after its writes had returned.  It waits for that on its volume.  Then,
- * unless it was FUA or the device has no cache, a flush that was queued after it
- * completed and that succeeded.  It waits for that on its disk.  Every doubt is
- * settled by waiting longer, or by "unknown".
+ * progress.h says what each piece of evidence does to a batch; this file finds
+ * the evidence.  A batch that needs a size or metadata waits on its volume, for
+ * the commit that its ticket names or for a sync that began after its writes had
+ * returned.  Then it waits on its disk, for a flush that was queued after it
+ * completed and that succeeded.
  */
 #include <linux/hash.h>
 
@@ -17,7 +16,7 @@
 #include "totals.h"
 #include "waiter.h"
 
-#define HORIZON_BITS	7
+#define LOT_BITS	7
 
 LIST_HEAD(iospan_waiting_volumes);
 
@@ -26,11 +25,17 @@ LIST_HEAD(iospan_waiting_volumes);
  * finished batches are parked until no such write is older than they are.
  */
 static LIST_HEAD(parked);
-static u64 horizons[1 << HORIZON_BITS];
+static struct hlist_head lots[1 << LOT_BITS];	/* the same batches, by file */
+static u64 horizons[1 << LOT_BITS];
+
+static struct hlist_head *lot_of(const struct iospan_file *file)
+{
+	return &lots[hash_ptr(file, LOT_BITS)];
+}
 
 static u64 *horizon_of(const struct iospan_file *file)
 {
-	return &horizons[hash_ptr(file, HORIZON_BITS)];
+	return &horizons[hash_ptr(file, LOT_BITS)];
 }
 
 static __always_inline void unqueue(struct iospan_batch *batch)
@@ -45,32 +50,47 @@ static __always_inline void unqueue(struct iospan_batch *batch)
 static void retire(struct iospan_batch *batch)
 {
 	hlist_del_init(&batch->on_file);
-	if (!batch->io || batch->io->direct || batch->late || batch->merged)
+	if (!batch->io || iospan_batch_of_calls(batch) || batch->scope != SCOPE_OWN)
 		return iospan_batch_put(batch);
-	hlist_add_head(&batch->on_file, &batch->file->finished);
+	hlist_add_head(&batch->on_file, lot_of(batch->file));
 	list_add_tail(&batch->queue, &parked);
 }
 
-void iospan_settled_finish(struct iospan_batch *batch, enum iospan_state state)
+static void finish(struct iospan_batch *batch)
 {
 	unqueue(batch);
-	batch->state = state;
 	iospan_totals_settle(batch);
 	iospan_pieces_finish(batch);
 	retire(batch);
 }
 
+/* Returns whether the batch still waits.  If not, it may have been freed. */
+static __always_inline bool learn(struct iospan_batch *batch, enum iospan_evidence evidence)
+{
+	batch->progress = iospan_progress_next(batch->progress, evidence);
+	if (!iospan_progress_is_final(batch->progress))
+		return true;
+	finish(batch);
+	return false;
+}
+
+/* For evidence that can only end a wait. */
+void iospan_settled_learn(struct iospan_batch *batch, enum iospan_evidence evidence)
+{
+	learn(batch, evidence);
+}
+
 void iospan_settled_fail(struct iospan_batch *batch, int error)
 {
 	batch->error = error;
-	iospan_settled_finish(batch, IOSPAN_STATE_FAILED);
+	learn(batch, EVIDENCE_ERROR);
 }
 
 bool iospan_settled_wait_alike(const struct iospan_batch *a, const struct iospan_batch *b)
 {
-	return !a->pieces && !b->pieces && a->proved == b->proved && a->need == b->need &&
-	       a->commit.tid == b->commit.tid && a->disk == b->disk && a->inferred == b->inferred &&
-	       a->data.sessions == b->data.sessions;
+	return !a->pieces && !b->pieces && a->progress == b->progress && a->disk == b->disk &&
+	       a->inferred == b->inferred && a->data.sessions == b->data.sessions &&
+	       iospan_tickets_alike(&a->file->volume->journal, a->ticket, b->ticket);
 }
 
 /* Keeps the number of batches that wait from growing with the number of I/Os. */
@@ -79,35 +99,37 @@ static bool merge(struct iospan_batch *batch)
 	struct iospan_batch *older = hlist_entry_safe(batch->on_file.next, typeof(*older), on_file);
 
 	/* A ranged sync may be about to ask for exactly the batch that it wrote. */
-	if (!older || !iospan_settled_wait_alike(batch, older) || older->pooled || batch->pooled ||
-	    batch->trigger == IOSPAN_TRIGGER_SYNC || older->trigger == IOSPAN_TRIGGER_SYNC ||
-	    older->settled + NSEC_PER_SEC < batch->settled ||
-	    (!older->merged && older->line.at[AT_CREATED] >= *horizon_of(older->file)))
+	if (!older || !iospan_settled_wait_alike(batch, older) || older->scope > SCOPE_MERGED ||
+	    batch->scope > SCOPE_MERGED || batch->trigger == IOSPAN_TRIGGER_SYNC ||
+	    older->trigger == IOSPAN_TRIGGER_SYNC || older->settled + NSEC_PER_SEC < batch->settled ||
+	    (older->scope == SCOPE_OWN && older->line.at[AT_CREATED] >= *horizon_of(older->file)))
 		return false;
 	iospan_batch_absorb(older, batch);
+	unqueue(batch);
 	retire(batch);
 	return true;
 }
 
-/* Its metadata is safe. */
+/* Its metadata is safe, or will be with the next flush. */
 static void await_flush(struct iospan_batch *batch)
 {
 	struct iospan_disk *disk = batch->disk;
 
-	batch->proved = true;
-	if (disk && !batch->stable && unlikely(batch->settled < READ_ONCE(disk->cache_lost)))
-		return iospan_settled_finish(batch, IOSPAN_STATE_UNKNOWN);
-	if (disk && disk->cached && !batch->stable) {
+	if (batch->stable)
+		return iospan_settled_learn(batch, EVIDENCE_FLUSHED);
+	if (unlikely(!disk || batch->settled < READ_ONCE(disk->cache_lost)))
+		return iospan_settled_learn(batch, EVIDENCE_LOST);
+	if (disk->cached) {
 		if (disk->flush_queued < batch->safe_after) {
+			if (merge(batch))
+				return;
 			unqueue(batch);
-			if (!merge(batch))
-				list_add_tail(&batch->queue, &disk->unflushed);
-			return;
+			return list_add_tail(&batch->queue, &disk->unflushed);
 		}
 		batch->flush_queued = disk->flush_queued;
 		batch->flush_done = disk->flush_done;
 	}
-	iospan_settled_finish(batch, IOSPAN_STATE_DURABLE);
+	iospan_settled_learn(batch, EVIDENCE_FLUSHED);
 }
 
 static void need_flush_after(struct iospan_batch *batch, u64 time)
@@ -116,92 +138,119 @@ static void need_flush_after(struct iospan_batch *batch, u64 time)
 	batch->stable = false;
 }
 
-void iospan_settled_commit(struct iospan_batch *batch)
+/*
+ * Takes @commit, or a sync, as @evidence for the batch's metadata.  A sync of a
+ * @whole filesystem writes out the device's own pages after any flush it sends.
+ */
+static void reach(struct iospan_batch *batch, enum iospan_evidence evidence,
+		  const struct iospan_commit *commit, bool whole)
 {
 	struct iospan_volume *volume = batch->file->volume;
-	const struct iospan_commit *committed = &volume->journal.committed;
+	enum iospan_barriers barriers = iospan_volume_barriers(volume, batch->data.first);
+	bool synced = evidence == EVIDENCE_SYNCED;
 
-	if (committed->end > batch->settled)
-		batch->commit = *committed;
-	if (READ_ONCE(volume->barriers) != BARRIERS_ON)
-		need_flush_after(batch, committed->end);
-	await_flush(batch);
-}
+	if (unlikely(batch->data.first < READ_ONCE(volume->doubted_at)))
+		return iospan_settled_learn(batch, EVIDENCE_LOST);
+	if (barriers == BARRIERS_UNPROVED)
+		return;
 
-static enum iospan_barriers barriers_of(const struct iospan_batch *batch)
-{
-	const struct iospan_volume *volume = batch->file->volume;
-	enum iospan_barriers barriers = READ_ONCE(volume->barriers);
-
-	if (volume->raw || !batch->disk)
-		return BARRIERS_ON;
-	if (barriers != BARRIERS_WITH_FUA)
-		return barriers;
-	return READ_ONCE(batch->disk->fua_at) >= batch->data.first ? BARRIERS_ON : BARRIERS_OFF;
-}
-
-/*
- * A sync from @began to @ended has covered it.  One of a @whole filesystem writes
- * out the device's own pages last, after any flush that the filesystem sends.
- */
-void iospan_settled_prove(struct iospan_batch *batch, u64 began, u64 ended, bool whole)
-{
-	enum iospan_barriers barriers = barriers_of(batch);
-
-	batch->synced = true;
-	batch->commit = (struct iospan_commit){ began, ended };
-	/* When it was written is not known, but any flush at all shows that they are on. */
-	if (batch->inferred)
+	learn(batch, evidence);
+	batch->synced = synced;
+	if (synced || commit->end > batch->settled)
+		batch->commit = *commit;
+	batch->disk = batch->disk ?: READ_ONCE(volume->disk);
+	/* When it was written is not known, but the sync's own flush came later. */
+	if (synced && batch->inferred)
 		batch->safe_after = batch->data.first;
-	else if (batch->late)
+	else if (synced && batch->origin == ORIGIN_LATE)
 		batch->safe_after = min(batch->safe_after, batch->line.at[AT_DONE]);
-	if (barriers == BARRIERS_UNKNOWN && !whole && batch->disk->flush_queued >= began)
-		need_flush_after(batch, began);
+
+	if (barriers == BARRIERS_REMOTE)
+		batch->stable = true;
+	else if (barriers == BARRIERS_UNKNOWN && synced && !whole && batch->disk &&
+		 batch->disk->flush_queued >= commit->written)
+		need_flush_after(batch, commit->written);
 	else if (barriers != BARRIERS_ON)
-		need_flush_after(batch, ended);
+		need_flush_after(batch, commit->end);
 	await_flush(batch);
 }
 
-bool iospan_settled_is_committed(const struct iospan_batch *batch)
+/* If the commit that it needs has succeeded.  The batch may be freed. */
+void iospan_settled_try_commit(struct iospan_batch *batch)
 {
 	const struct iospan_journal *journal = &batch->file->volume->journal;
 
-	if (batch->need != NEED_COMMIT)
-		return false;
-	if (journal->committed.end)
-		return !tid_after(batch->commit.tid, journal->committed.tid);
-	return READ_ONCE(journal->known) && !tid_after(batch->commit.tid, journal->baseline);
+	if (batch->progress == PROGRESS_NEEDS_METADATA && iospan_ticket_served(journal, batch->ticket))
+		reach(batch, EVIDENCE_COMMITTED, &journal->committed, false);
+}
+
+/* @sync has covered it.  The batch may be freed. */
+void iospan_settled_sync(struct iospan_batch *batch, const struct iospan_commit *sync, bool whole)
+{
+	reach(batch, EVIDENCE_SYNCED, sync, whole);
+}
+
+/* On its file, and until it needs only a flush on its volume. */
+void iospan_settled_enlist(struct iospan_batch *batch)
+{
+	struct iospan_volume *volume = batch->file->volume;
+
+	hlist_add_head(&batch->on_file, &batch->file->settled);
+	list_add_tail(&batch->queue, &volume->waiting);
+	if (list_empty(&volume->on_worker))
+		list_add_tail(&volume->on_worker, &iospan_waiting_volumes);
+}
+
+/* With @sizer's commit, the size on disk will reach some of what it did not. */
+static noinline void release_sized(const struct iospan_batch *sizer)
+{
+	struct iospan_file *file = sizer->file;
+	struct iospan_batch *batch;
+	struct hlist_node *next;
+
+	file->needs_size = false;
+	hlist_for_each_entry_safe(batch, next, &file->settled, on_file) {
+		if (batch->progress != PROGRESS_NEEDS_SIZE || batch->scope == SCOPE_POOLED)
+			continue;
+		if (batch->end > sizer->size_reach) {
+			file->needs_size = true;
+			continue;
+		}
+		batch->ticket = max(batch->ticket, sizer->ticket);
+		learn(batch, EVIDENCE_SIZED);
+		iospan_settled_try_commit(batch);
+	}
 }
 
 static void admit(struct iospan_batch *batch)
 {
-	struct iospan_volume *volume = batch->file->volume;
+	struct iospan_file *file = batch->file;
+	struct iospan_volume *volume = file->volume;
 
-	INIT_LIST_HEAD(&batch->queue);
-	hlist_add_head(&batch->on_file, &batch->file->settled);
+	if (unlikely(file->needs_size) && batch->size_reach)
+		release_sized(batch);
+	iospan_settled_enlist(batch);
 	if (batch->pieces)
 		iospan_pieces_adopt(batch);
 
-	if (batch->error)
-		return iospan_settled_fail(batch, batch->error);
-	if (batch->state != IOSPAN_STATE_WRITTEN)
-		return iospan_settled_finish(batch, batch->state);
-	if (!batch->pieces && !batch->data.bytes)
-		return retire(batch);
-	if (batch->synced)
-		return iospan_settled_prove(batch, batch->commit.start ?: batch->data.first,
-					    batch->returned, false);
-	if (batch->need == NEED_NOTHING)
-		return await_flush(batch);
-	if (volume->aborted)
-		return iospan_settled_fail(batch, EIO);
-	if (iospan_settled_is_committed(batch))
-		return iospan_settled_commit(batch);
-	if (merge(batch))
+	if (!learn(batch, batch->error ? EVIDENCE_ERROR : batch->outcome))
 		return;
-	list_add_tail(&batch->queue, &volume->waiting);
-	if (list_empty(&volume->on_worker))
-		list_add_tail(&volume->on_worker, &iospan_waiting_volumes);
+	if (!batch->pieces && !batch->data.bytes) {
+		unqueue(batch);
+		return retire(batch);
+	}
+	if (likely(batch->start < batch->size_reach))
+		learn(batch, EVIDENCE_SIZED);
+	else
+		file->needs_size = true;
+
+	if (batch->synced)
+		return iospan_settled_sync(batch, &batch->commit, false);
+	if (unlikely(volume->aborted))
+		return iospan_settled_fail(batch, EIO);
+	if (iospan_ticket_served(&volume->journal, batch->ticket))
+		return iospan_settled_try_commit(batch);
+	merge(batch);
 }
 
 /* A copy that is on no list, and has @bytes of the batch's. */
@@ -214,10 +263,10 @@ struct iospan_batch *iospan_settled_split(struct iospan_batch *batch, u64 bytes)
 	INIT_LIST_HEAD(&part->queue);
 	INIT_HLIST_NODE(&part->on_file);
 	part->pieces = NULL;
-	part->late = true;
+	part->origin = ORIGIN_LATE;
 	part->data.bytes = bytes;
 	part->held = min(bytes, batch->held);
-	batch->data.bytes -= bytes;
+	iospan_data_remove(&batch->data, bytes);
 	batch->held -= part->held;
 	return part;
 }
@@ -254,8 +303,9 @@ static void search(struct iospan_batch *late, struct hlist_head *list, struct li
 	hlist_for_each_entry(batch, list, on_file) {
 		if (!late->data.bytes)
 			break;
-		if (batch->line.at[AT_CREATED] >= late->data.first && batch->io && !batch->late &&
-		    !batch->merged && iospan_batch_overlaps(batch, late->start, late->end))
+		if (batch->file == late->file && batch->line.at[AT_CREATED] >= late->data.first &&
+		    batch->io && batch->origin != ORIGIN_LATE && batch->scope == SCOPE_OWN &&
+		    iospan_batch_overlaps(batch, late->start, late->end))
 			claim(late, batch, parts);
 	}
 }
@@ -265,13 +315,13 @@ static void link_late(struct iospan_batch *late)
 	struct iospan_batch *part, *next;
 	LIST_HEAD(parts);
 
-	search(late, &late->file->finished, &parts);
+	search(late, lot_of(late->file), &parts);
 	search(late, &late->file->settled, &parts);
 	list_for_each_entry_safe(part, next, &parts, queue)
 		admit(part);
 	/* With every byte claimed, what is left must count for nothing. */
 	if (!late->data.bytes) {
-		late->state = IOSPAN_STATE_DISCARDED;
+		late->outcome = EVIDENCE_REMOVED;
 		late->error = 0;
 	}
 }
@@ -280,12 +330,12 @@ static void apply_batch(struct iospan_event *event)
 {
 	struct iospan_batch *batch = container_of(event, struct iospan_batch, event);
 
-	if (batch->open) {
+	if (READ_ONCE(batch->joining) != JOINING_NEVER) {
 		spin_lock_irq(&batch->file->lock);
 		iospan_batch_close(batch);
 		spin_unlock_irq(&batch->file->lock);
 	}
-	if (batch->late)
+	if (batch->origin == ORIGIN_LATE)
 		link_late(batch);
 	admit(batch);
 }
@@ -295,16 +345,19 @@ void iospan_durability_submit(struct iospan_batch *batch)
 	iospan_post(&batch->event, apply_batch);
 }
 
-void iospan_durability_flushed(struct iospan_disk *disk, u64 queued, u64 done)
+/* A cache that cannot be flushed may have dropped what it held, whatever the next flush says. */
+void iospan_durability_flushed(struct iospan_disk *disk, u64 queued, u64 done, bool failed)
 {
 	struct iospan_batch *batch, *next;
 
-	if (queued < disk->flush_queued)
-		return;
-	disk->flush_queued = queued;
-	disk->flush_done = done;
+	if (unlikely(failed)) {
+		WRITE_ONCE(disk->cache_lost, done);
+	} else if (queued >= disk->flush_queued) {
+		disk->flush_queued = queued;
+		disk->flush_done = done;
+	}
 	list_for_each_entry_safe(batch, next, &disk->unflushed, queue)
-		if (batch->safe_after <= queued)
+		if (batch->safe_after <= queued || failed)
 			await_flush(batch);
 }
 

@@ -30,6 +30,7 @@ static const struct {
 	{ iospan_disks_start, iospan_disks_stop },
 	{ iospan_ios_start, iospan_ios_stop },
 	{ iospan_files_start, iospan_files_stop },
+	{ iospan_data_start },
 	{ iospan_windows_start },
 	{ iospan_batches_start },
 	{ iospan_waiters_start },
@@ -73,6 +74,7 @@ static void abandon(struct iospan_file *file, void *unused)
 static void forget_data(void)
 {
 	iospan_ios_purge();
+	iospan_filesystems_forget();
 	iospan_files_walk(abandon, NULL);
 	iospan_worker_lock();
 	iospan_durability_purge();

@@ -2,6 +2,7 @@
 /* The table of files, by page cache.  Lookups write to nothing but the file that they find. */
 #include <linux/hash.h>
 
+#include "compat.h"
 #include "dirty.h"
 #include "file.h"
 #include "memory.h"
@@ -63,7 +64,10 @@ static void add(struct iospan_file *file, struct inode *host, struct iospan_volu
 	file->volume = volume;
 	memset_startat(file, 0, name);
 	file->bucket = index;
-	file->errors = errseq_sample(&host->i_mapping->wb_err);
+	file->growth = U64_MAX;
+	file->sizing = READ_ONCE(volume->sizing);
+	file->errors = errseq_peek(&host->i_mapping->wb_err);
+	file->failed = errseq_unreported(&host->i_mapping->wb_err);
 	file->shift = clamp_t(u8, host->i_blkbits, SECTOR_SHIFT, PAGE_SHIFT);
 	WRITE_ONCE(file->mapping, host->i_mapping);
 	smp_wmb();	/* pairs with iospan_file_find() */

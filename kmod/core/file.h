@@ -28,17 +28,19 @@ struct iospan_file {
 	struct iospan_window *hot;
 	struct hlist_head flying;	/* batches that the worker does not have yet */
 	struct iospan_batch *ending;	/* the last in a ring of those whose I/O is complete */
-	errseq_t errors;		/* sampled before the oldest window */
+	u64 growth;			/* see size.h; U64_MAX if the size waits for nothing */
+	errseq_t errors;		/* as last seen */
 	actor_t triggered_by;
 	u16 changes;			/* counts the times that data left the cache */
 	u16 bucket;			/* constant */
 	u8 shift;			/* log2 of the block size; constant */
+	u8 sizing : 2;			/* enum iospan_sizing; constant */
+	u8 failed : 1;			/* it has had an error */
 	u8 trigger;
-	bool shaky;			/* the size on disk may lag behind data in place */
 
-	/* The worker's; newest first. */
-	struct hlist_head settled;
-	struct hlist_head finished;
+	/* The worker's. */
+	bool needs_size;		/* some batch may be waiting for it */
+	struct hlist_head settled;	/* newest first */
 };
 
 static inline struct iospan_file *iospan_file_get(struct iospan_file *file)

@@ -215,7 +215,8 @@ static void apply_flush(struct iospan_event *event)
 {
 	struct iospan_io *io = container_of(event, struct iospan_io, event);
 
-	iospan_durability_flushed(io->top_disk, io->line.at[AT_CREATED], io->line.at[AT_DONE]);
+	iospan_durability_flushed(io->top_disk, io->line.at[AT_CREATED], io->line.at[AT_DONE],
+				  io->error);
 	iospan_io_put(io);
 }
 
@@ -254,8 +255,6 @@ static __always_inline void retire(struct iospan_io *io, u64 now)
 
 	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
 		WRITE_ONCE(io->top_disk->whole->failed_at, now);
-	else if (unlikely(io->fua) && now)
-		WRITE_ONCE(io->top_disk->fua_at, now);
 	if (io->file) {
 		remember(io->file, line);
 		remember(ANY_FILE, line);
@@ -264,7 +263,7 @@ static __always_inline void retire(struct iospan_io *io, u64 now)
 	}
 	if (io->batches)
 		iospan_batches_complete(io);
-	if (io->preflush && !io->error && now)
+	if (io->preflush && now)
 		iospan_post(&iospan_io_get(io)->event, apply_flush);
 out:
 	iospan_io_put(top);

@@ -6,6 +6,9 @@
  * at writeback, and marked as written after it.  What is safe is the newest
  * transaction at the time that writeback ends.  Only an overwrite in place can
  * do with less: the last transaction that touched its file's blocks or size.
+ *
+ * Where transactions have no numbers to be seen, commits are timed: one holds all
+ * that the filesystem had recorded before it began.
  */
 #include <linux/hash.h>
 
@@ -14,58 +17,105 @@
 #include "task.h"
 #include "volume.h"
 
-static u32 *touched(struct iospan_journal *journal, const void *mapping)
+static u64 *touched(struct iospan_journal *journal, const void *mapping)
 {
 	return &journal->touched[hash_ptr(mapping, JOURNAL_TOUCH_BITS)];
 }
 
-static void raise_tid(u32 *tid, u32 to)
+static void raise_ticket(u64 *ticket, u64 to)
 {
-	u32 old = READ_ONCE(*tid);
+	u64 old = READ_ONCE(*ticket);
 
-	while (tid_after(to, old) && !try_cmpxchg(tid, &old, to))
+	while (to > old && !try_cmpxchg(ticket, &old, to))
 		;
 }
 
-/*
- * The first handle seen.  @earlier_committed says that everything done before
- * the volume was first seen is committed already.
- */
-void iospan_journal_open(struct iospan_volume *volume, u32 tid, bool earlier_committed)
+static bool is_numbered(const struct iospan_journal *journal)
 {
-	static DEFINE_SPINLOCK(lock);
+	return smp_load_acquire(&journal->numbered);	/* pairs with open() */
+}
+
+/* Transaction numbers wrap, and tickets do not. */
+static u64 ticket_of(const struct iospan_journal *journal, u32 tid)
+{
+	u64 newest = READ_ONCE(journal->newest);
+
+	return newest + (s32)(tid - (u32)newest);
+}
+
+static void open(struct iospan_journal *journal, u32 tid, bool earlier_committed)
+{
+	spin_lock(&journal->lock);
+	if (!journal->numbered) {
+		/* Beyond any from before a gap in the watching. */
+		journal->newest = round_up(journal->newest, BIT_ULL(32)) + BIT_ULL(32) + tid;
+		WRITE_ONCE(journal->baseline, journal->newest - (earlier_committed ? 1 : 2));
+		memset64(journal->touched, journal->newest - earlier_committed,
+			 ARRAY_SIZE(journal->touched));
+		smp_store_release(&journal->numbered, true);	/* pairs with is_numbered() */
+	}
+	spin_unlock(&journal->lock);
+}
+
+/*
+ * A handle holds transaction @tid open.  @earlier_committed says that everything
+ * done before the volume was first seen is committed already.
+ */
+void iospan_journal_join(struct iospan_volume *volume, u32 tid, bool earlier_committed)
+{
 	struct iospan_journal *journal = &volume->journal;
 
-	spin_lock(&lock);
-	if (!journal->known) {
-		journal->newest = tid;
-		journal->baseline = tid - (earlier_committed ? 1 : 2);
-		memset32(journal->touched, earlier_committed ? tid - 1 : tid,
-			 ARRAY_SIZE(journal->touched));
-		smp_store_release(&journal->known, true);	/* pairs with its readers */
-	}
-	spin_unlock(&lock);
+	if (unlikely(!is_numbered(journal)))
+		open(journal, tid, earlier_committed);
+	raise_ticket(&journal->newest, ticket_of(journal, tid));
 }
 
-void iospan_journal_join(struct iospan_volume *volume, u32 tid)
-{
-	raise_tid(&volume->journal.newest, tid);
-}
-
+/* The newest transaction changes the file's blocks or size. */
 void iospan_journal_touch(struct iospan_volume *volume, const void *mapping)
 {
 	struct iospan_journal *journal = &volume->journal;
 
-	if (smp_load_acquire(&journal->known))	/* pairs with iospan_journal_open() */
-		raise_tid(touched(journal, mapping), READ_ONCE(journal->newest));
+	if (is_numbered(journal))
+		raise_ticket(touched(journal, mapping), READ_ONCE(journal->newest));
 }
 
-/* The transaction that data needs whose writeback ends now.  The journal must be known. */
-u32 iospan_journal_needed(struct iospan_volume *volume, const void *mapping, bool in_place)
+/* For data whose writeback ends @now. */
+u64 iospan_journal_ticket(struct iospan_volume *volume, const void *mapping, bool in_place, u64 now)
 {
-	if (!in_place)
-		iospan_journal_touch(volume, mapping);
-	return READ_ONCE(*touched(&volume->journal, mapping));
+	if (likely(is_numbered(&volume->journal))) {
+		if (!in_place)
+			iospan_journal_touch(volume, mapping);
+		return READ_ONCE(*touched(&volume->journal, mapping));
+	}
+	if (volume->raw)
+		return TICKET_NONE;
+	return volume->filesystem->timed_commits ? now : TICKET_SYNC;
+}
+
+/* Transactions have gone unwatched, so what was known of them proves nothing. */
+void iospan_journal_forget(struct iospan_journal *journal)
+{
+	WRITE_ONCE(journal->numbered, false);
+}
+
+/* A timed commit has begun, that will hold all that was recorded by @ticket. */
+void iospan_journal_closing(struct iospan_volume *volume, u64 ticket)
+{
+	raise_ticket(&volume->journal.closed, ticket);
+}
+
+/* And has now succeeded. */
+void iospan_journal_covered(struct iospan_volume *volume, u64 ticket, u64 start, actor_t thread)
+{
+	struct iospan_commit commit = {
+		.start = start,
+		.end = iospan_now(),
+		.ticket = ticket,
+		.thread = thread,
+	};
+
+	if (READ_ONCE(volume->filesystem->watched) && !READ_ONCE(volume->broken))
+		iospan_durability_committed(volume, &commit, false);
 }
 
 static void note(struct iospan_journal *journal, enum iospan_phase phase, u64 now)
@@ -92,7 +142,8 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 		      (task->committing || !refcount_inc_not_zero(&volume->refs))))
 		return;
 	WRITE_ONCE(volume->journal.holder, 0);
-	volume->journal.committing = tid;
+	volume->journal.committing = is_numbered(&volume->journal) ?
+				     ticket_of(&volume->journal, tid) : TICKET_SYNC;
 	WRITE_ONCE(task->committing, volume);
 	iospan_commit_phase(task, PHASE_LOCKED, now);
 }
@@ -130,7 +181,7 @@ void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 
 	struct iospan_commit commit = {
 		.start = volume->journal.started ?: now,
 		.end = now,
-		.tid = tid,
+		.ticket = is_numbered(&volume->journal) ? ticket_of(&volume->journal, tid) : 0,
 		.thread = volume->journal.thread,
 	};
 

@@ -24,18 +24,20 @@ static struct iospan_pool notices = {
 	.reserve = 1024,
 };
 
-static void post(const struct notice *from, void (*apply)(struct iospan_event *event))
+static bool post(const struct notice *from, void (*apply)(struct iospan_event *event))
 {
 	struct notice *notice = iospan_pool_get(&notices);
 
 	if (!notice || (from->volume && !refcount_inc_not_zero(&from->volume->refs))) {
 		if (notice)
 			iospan_pool_put(&notices, notice);
-		return iospan_lose(LOSS_PROOFS, 1);
+		iospan_lose(LOSS_PROOFS, 1);
+		return false;
 	}
 	*notice = *from;
 	iospan_file_get(notice->file);
 	iospan_post(&notice->event, apply);
+	return true;
 }
 
 static void notice_free(struct notice *notice)
@@ -53,13 +55,13 @@ static void apply_commit(struct iospan_event *event)
 
 	if (notice->aborted)
 		volume->aborted = true;
-	else
+	else if (notice->commit.ticket >= volume->journal.committed.ticket)
 		volume->journal.committed = notice->commit;
 	list_for_each_entry_safe(batch, next, &volume->waiting, queue) {
 		if (notice->aborted)
 			iospan_settled_fail(batch, EIO);
-		else if (iospan_settled_is_committed(batch))
-			iospan_settled_commit(batch);
+		else
+			iospan_settled_try_commit(batch);
 	}
 	notice_free(notice);
 }
@@ -76,6 +78,8 @@ static struct iospan_batch *covered(struct iospan_batch *batch, const struct ios
 {
 	struct iospan_batch *part;
 
+	if (batch->scope >= SCOPE_DISPLACED && (cover->start || cover->end != U64_MAX))
+		return NULL;
 	if (batch->data.last <= cover->before && batch->data.bytes &&
 	    batch->start >= cover->start && batch->end <= cover->end)
 		return batch;
@@ -92,18 +96,21 @@ static struct iospan_batch *covered(struct iospan_batch *batch, const struct ios
 	}
 	iospan_pieces_rehome(part);
 	if (!batch->pieces && !batch->data.bytes)
-		iospan_settled_finish(batch, IOSPAN_STATE_DISCARDED);
+		iospan_settled_learn(batch, EVIDENCE_REMOVED);
 	return part;
 }
 
 static void sync_batch(struct iospan_batch *batch, const struct notice *notice)
 {
-	batch = batch->proved ? NULL : covered(batch, &notice->cover);
+	if (batch->progress == PROGRESS_NEEDS_FLUSH ||
+	    iospan_volume_barriers(batch->file->volume, batch->data.first) == BARRIERS_UNPROVED)
+		return;
+	batch = covered(batch, &notice->cover);
 	if (!batch)
 		return;
 	if (hlist_unhashed(&batch->on_file))
-		hlist_add_head(&batch->on_file, &batch->file->settled);
-	iospan_settled_prove(batch, notice->commit.start, notice->commit.end, !notice->file);
+		iospan_settled_enlist(batch);
+	iospan_settled_sync(batch, &notice->commit, !notice->file);
 }
 
 /*
@@ -113,13 +120,15 @@ static void sync_batch(struct iospan_batch *batch, const struct notice *notice)
 static void sync_volume(struct iospan_volume *volume, const struct notice *notice, bool reported)
 {
 	struct iospan_batch *batch, *next;
+	const struct iospan_disk *disk;
 
-	if (READ_ONCE(volume->broken) || (!volume->hooked && !volume->disk))
+	if (READ_ONCE(volume->broken) || (volume->hooked && !READ_ONCE(volume->filesystem->watched)))
 		return;
-	list_for_each_entry_safe(batch, next, &volume->waiting, queue)
-		if (reported || !batch->disk ||
-		    READ_ONCE(batch->disk->whole->failed_at) < batch->data.first)
+	list_for_each_entry_safe(batch, next, &volume->waiting, queue) {
+		disk = batch->disk ?: READ_ONCE(volume->disk);
+		if (disk && (reported || READ_ONCE(disk->whole->failed_at) < batch->data.first))
 			sync_batch(batch, notice);
+	}
 }
 
 static void apply_sync(struct iospan_event *event)
@@ -131,7 +140,7 @@ static void apply_sync(struct iospan_event *event)
 
 	if (notice->file) {
 		hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file)
-			if (!batch->pooled)
+			if (batch->scope != SCOPE_POOLED)
 				sync_batch(batch, notice);
 	} else if (notice->volume) {
 		sync_volume(notice->volume, notice, true);
@@ -147,10 +156,28 @@ static void apply_sync(struct iospan_event *event)
 
 /* @file is NULL for a whole volume, and @volume too for all. */
 void iospan_durability_synced(struct iospan_volume *volume, struct iospan_file *file,
-			      const struct iospan_cover *cover, u64 now)
+			      const struct iospan_cover *cover, const struct iospan_commit *sync)
 {
-	post(&(struct notice){ .volume = volume, .file = file, .cover = *cover,
-			       .commit = { cover->before, now } }, apply_sync);
+	post(&(struct notice){ .volume = volume, .file = file, .cover = *cover, .commit = *sync },
+	     apply_sync);
+}
+
+static void apply_doubt(struct iospan_event *event)
+{
+	struct notice *notice = container_of(event, struct notice, event);
+	struct iospan_batch *batch, *next;
+
+	list_for_each_entry_safe(batch, next, &notice->file->volume->waiting, queue)
+		if (batch->file == notice->file || batch->scope == SCOPE_POOLED)
+			iospan_settled_learn(batch, EVIDENCE_FILE_ERROR);
+	notice_free(notice);
+}
+
+/* The file has had an error.  Unlike a proof, that is not safe to lose. */
+void iospan_durability_doubted(struct iospan_file *file, u64 now)
+{
+	if (!post(&(struct notice){ .file = file }, apply_doubt))
+		iospan_volume_doubt(file->volume, now);
 }
 
 static void apply_refusal(struct iospan_event *event)
@@ -160,7 +187,9 @@ static void apply_refusal(struct iospan_event *event)
 	struct hlist_node *next;
 
 	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
-		part = batch->pooled || batch->proved ? NULL : covered(batch, &notice->cover);
+		if (batch->scope == SCOPE_POOLED || batch->progress == PROGRESS_NEEDS_FLUSH)
+			continue;
+		part = covered(batch, &notice->cover);
 		if (part)
 			iospan_settled_fail(part, notice->error);
 	}
@@ -181,9 +210,9 @@ static void apply_truncate(struct iospan_event *event)
 	struct hlist_node *next;
 
 	hlist_for_each_entry_safe(batch, next, &notice->file->settled, on_file) {
-		part = batch->pooled ? NULL : covered(batch, &notice->cover);
+		part = batch->scope == SCOPE_POOLED ? NULL : covered(batch, &notice->cover);
 		if (part)
-			iospan_settled_finish(part, IOSPAN_STATE_DISCARDED);
+			iospan_settled_learn(part, EVIDENCE_REMOVED);
 	}
 	notice_free(notice);
 }
@@ -193,12 +222,29 @@ void iospan_durability_truncated(struct iospan_file *file, u64 start, u64 end)
 	post(&(struct notice){ .file = file, .cover = { start, end, U64_MAX } }, apply_truncate);
 }
 
+static void apply_displacement(struct iospan_event *event)
+{
+	struct notice *notice = container_of(event, struct notice, event);
+	struct iospan_batch *batch;
+
+	hlist_for_each_entry(batch, &notice->file->settled, on_file)
+		if (batch->end > notice->cover.start)
+			batch->scope = max_t(u8, batch->scope, SCOPE_DISPLACED);
+	notice_free(notice);
+}
+
+/* What lay from @start on has other offsets now. */
+void iospan_durability_displaced(struct iospan_file *file, u64 start)
+{
+	post(&(struct notice){ .file = file, .cover.start = start }, apply_displacement);
+}
+
 static void give_up(struct list_head *batches)
 {
 	struct iospan_batch *batch, *next;
 
 	list_for_each_entry_safe(batch, next, batches, queue)
-		iospan_settled_finish(batch, IOSPAN_STATE_UNKNOWN);
+		iospan_settled_learn(batch, EVIDENCE_LOST);
 }
 
 static void apply_unmount(struct iospan_event *event)
@@ -213,7 +259,7 @@ static void apply_unmount(struct iospan_event *event)
 void iospan_durability_unmounted(struct iospan_volume *volume, u64 now)
 {
 	post(&(struct notice){ .volume = volume, .cover = { 0, U64_MAX, now },
-			       .commit = { volume->unmounted, now } }, apply_unmount);
+			       .commit = { .start = volume->unmounted, .end = now } }, apply_unmount);
 }
 
 int iospan_durability_start(void)

@@ -346,7 +346,7 @@ static void put_carriers(struct iospan_buffer *out, const struct iospan_waiter *
 	for (piece = waiter->pieces; piece; piece = piece->sibling) {
 		io = piece->batch->io;
 		if (io && io != previous)
-			put_io(out, io, piece->batch->logged, &budget);
+			put_io(out, io, piece->batch->origin == ORIGIN_LOG, &budget);
 		previous = io ?: previous;
 	}
 	put_omitted(out, budget, 0);
@@ -379,7 +379,7 @@ enum iospan_state iospan_record_fate(struct iospan_buffer *out, const struct ios
 		put_segments(out, segments,
 			     iospan_batch_segments(last, waiter->start, waiter->returned, now,
 						   segments));
-	if (last && (last->io || last->state != IOSPAN_STATE_DISCARDED)) {
+	if (last && (last->io || last->progress != PROGRESS_DISCARDED)) {
 		if (last->trigger)
 			put_u32(out, IOSPAN_A_TRIGGER, last->trigger);
 		put_nested_actor(out, IOSPAN_A_TRIGGERED_BY, last->triggered_by);

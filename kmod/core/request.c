@@ -145,31 +145,68 @@ static noinline void close_unusual(struct iospan_request *req)
 		iospan_trace_end(req);
 }
 
+/* The request as a sync.  Only a flush that follows its last plain write can cover that. */
+static struct iospan_commit sync_of(const struct iospan_request *req)
+{
+	struct iospan_commit sync = { .start = req->issued ?: req->start, .end = req->cursor };
+	const struct iospan_io *io;
+	unsigned int i;
+
+	sync.written = sync.start;
+	for (i = 0; i < req->nr_ios; i++) {
+		io = req->ios[i];
+		if (io->op == IOSPAN_IO_WRITE && !io->fua)
+			sync.written = max(sync.written, READ_ONCE(io->line.at[AT_DONE]));
+	}
+	return sync;
+}
+
+/* Only these say that data was lost. */
+static bool is_data_error(long result)
+{
+	return result == -EIO || result == -ENOSPC || result == -EDQUOT || result == -EROFS;
+}
+
+static void report_volume_sync(struct iospan_request *req, const struct iospan_commit *sync)
+{
+	struct iospan_cover all = { 0, U64_MAX, sync->start };
+
+	if (!req->result && (req->op == IOSPAN_OP_SYNC || req->synced_volume))
+		iospan_durability_synced(req->synced_volume, NULL, &all, sync);
+	else if (req->synced_volume && is_data_error(req->result))
+		iospan_volume_doubt(req->synced_volume, sync->end);
+}
+
+/* An overlay mounted "volatile" says that it has synced, and has not. */
+static bool reached_filesystem(const struct iospan_request *req)
+{
+	const struct iospan_target *target = &req->target;
+
+	return (req->state & RQ_FS_SYNCED) || target->volume->raw ||
+	       (!target->volume->hooked && target->inodes[0] == target->inodes[1]);
+}
+
 static noinline void report_sync(struct iospan_request *req)
 {
-	struct iospan_cover all = { 0, U64_MAX, req->issued ?: req->start };
+	bool whole = req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS;
 	struct iospan_file *file = req->target.file;
-	bool tracking = READ_ONCE(iospan_tracking);
+	struct iospan_commit sync = sync_of(req);
 	u64 start = 0, end = U64_MAX;
 
-	if (req->op == IOSPAN_OP_SYNC || req->op == IOSPAN_OP_SYNCFS) {
+	if (whole)
 		cmpxchg(&iospan_global_syncer, req->target.actor, 0);
-		if (tracking && !req->result && (req->op == IOSPAN_OP_SYNC || req->synced_volume))
-			iospan_durability_synced(req->synced_volume, NULL, &all, req->cursor);
+	if (!READ_ONCE(iospan_tracking) || req->op == IOSPAN_OP_SYNC_FILE_RANGE)
 		return;
-	}
-
-	/* An overlay mounted "volatile" says that it has synced, and has not. */
-	if (!tracking || req->op == IOSPAN_OP_SYNC_FILE_RANGE || !file || file->volume->in_memory ||
-	    (file->volume->hooked && !(req->state & RQ_FS_SYNCED)))
+	if (whole)
+		return report_volume_sync(req, &sync);
+	if (!file || file->volume->in_memory || !reached_filesystem(req))
 		return;
 	if (req->state & RQ_PLACED) {
 		start = round_down(req->offset, BIT(file->shift));
 		end = round_up(req->offset + req->bytes, BIT(file->shift));
 	}
-	/* Only these say that data was lost. */
-	if (!req->result || req->result == -EIO || req->result == -ENOSPC || req->result == -EROFS)
-		iospan_writeback_synced(file, start, end, all.before, req->result, req->cursor);
+	if (!req->result || is_data_error(req->result))
+		iospan_writeback_synced(file, start, end, &sync, -req->result);
 }
 
 static __always_inline struct iospan_data data_of(const struct iospan_request *req, u32 how)
@@ -177,6 +214,7 @@ static __always_inline struct iospan_data data_of(const struct iospan_request *r
 	return (struct iospan_data){
 		.bytes = req->result,
 		.first = req->start,
+		.latest = req->start,
 		.last = req->cursor,
 		.actor = req->target.actor,
 		.sessions = req->sessions,
@@ -211,12 +249,16 @@ static noinline void report_write(struct iospan_request *req, struct iospan_wait
 		.data = data_of(req, req->state & RQ_WRITING),
 		.changes = req->changes,
 		.watched = (req->state & RQ_WRITING) == RQ_COPIED,
-		.durable = req->state & RQ_DSYNC,
 		.leaves_hole = req->state & RQ_HOLE,
 		.nr_waiters = nr_waiters,
 		.waiters = waiters,
 	};
+	struct iospan_commit sync;
 
+	if (unlikely(req->state & RQ_DSYNC)) {
+		sync = sync_of(req);
+		write.sync = &sync;
+	}
 	if (req->target.volume->in_memory)
 		iospan_totals_fate(req->sessions, IOSPAN_STATE_VOLATILE, req->result);
 	else if ((req->state & RQ_WRITING) == RQ_DIRECT)
@@ -224,10 +266,10 @@ static noinline void report_write(struct iospan_request *req, struct iospan_wait
 	else
 		iospan_dirty_write(file, &write);
 
-	if (unlikely(write.durable) && (req->state & RQ_COPIED) && !req->target.volume->in_memory)
+	if (unlikely(write.sync) && (req->state & RQ_COPIED) && !req->target.volume->in_memory)
 		iospan_writeback_synced(file, round_down(req->offset, BIT(file->shift)),
 					round_up(req->offset + req->result, BIT(file->shift)),
-					req->start, 0, req->cursor);
+					&sync, 0);
 }
 
 static noinline void report_copied(struct iospan_request *req)

@@ -46,7 +46,7 @@ static bool evict(void)
 		next = list_next_entry(batch, queue);
 		/* The queue goes with its volume, which its last batch may be holding. */
 		budget = list_is_last(&batch->queue, queue) ? 0 : budget;
-		iospan_settled_finish(batch, IOSPAN_STATE_UNKNOWN);
+		iospan_settled_learn(batch, EVIDENCE_LOST);
 	}
 	return true;
 }
@@ -64,7 +64,7 @@ static long pool(struct list_head *queue)
 			left++;
 			continue;
 		}
-		into->pooled = true;
+		into->scope = SCOPE_POOLED;
 		into->start = 0;
 		into->end = U64_MAX;
 		iospan_batch_absorb(into, batch);

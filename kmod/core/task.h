@@ -4,6 +4,7 @@
 
 #include <linux/hash.h>
 
+#include "removal.h"
 #include "request.h"
 #include "sleep.h"
 
@@ -20,11 +21,8 @@ struct iospan_task {
 	unsigned long stack_base;
 	struct iospan_span *span;		/* the innermost */
 	struct iospan_volume *committing;	/* a reference */
-	struct {
-		const struct address_space *mapping;	/* only ever compared */
-		u64 start;
-		u64 end;
-	} removing;				/* what its last fallocate(2) does away with */
+	struct iospan_own_commit commit;
+	struct iospan_removal removal;
 	bool awaits_data;
 	spinlock_t lock;			/* own.target's references */
 	struct iospan_request own;

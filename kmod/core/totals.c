@@ -13,7 +13,6 @@
 
 #define PROBES		4
 #define IDLE_NS		(60 * NSEC_PER_SEC)
-#define SLICES		8
 
 void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from)
 {
@@ -241,19 +240,6 @@ void iospan_totals_lose(unsigned long sessions, u64 bytes)
 	iospan_worker_wake(false);
 }
 
-/* Adds @bytes that were written at an even pace, so that they waited for a range of times. */
-void iospan_spread(u64 *fine, u64 shortest, u64 longest, u64 bytes)
-{
-	u64 step = elapsed(shortest, longest) / SLICES;
-	unsigned int i;
-
-	if (step > longest / 128)
-		for (i = 0; i < SLICES; i++)
-			fine[iospan_bucket_of(shortest + step * i + step / 2)] += bytes / SLICES;
-	fine[iospan_bucket_of(shortest / 2 + longest / 2)] +=
-		step > longest / 128 ? bytes % SLICES : bytes;
-}
-
 static void rank(struct iospan_range *ranges, const struct iospan_batch *batch, u64 start,
 		 u64 returned, u64 latency)
 {
@@ -281,8 +267,10 @@ void iospan_totals_settle(const struct iospan_batch *batch)
 {
 	u64 bytes = batch->data.bytes, durable = iospan_batch_durable_at(batch);
 	bool of_calls = iospan_batch_of_calls(batch);
-	u64 first = of_calls ? batch->born : batch->data.first;
-	u64 last = of_calls ? batch->born : batch->data.last;
+	/* Then no one event made them all durable, and only their mean wait is known. */
+	bool each_alone = of_calls && durable <= batch->data.last;
+	u64 first = each_alone ? batch->born : batch->data.first;
+	enum iospan_state state = iospan_batch_state(batch);
 	u64 returned = of_calls ? U64_MAX : 0;
 	unsigned long left = batch->data.sessions;
 	struct iospan_durable_totals *totals;
@@ -292,10 +280,10 @@ void iospan_totals_settle(const struct iospan_batch *batch)
 
 	if (!bytes || !left)
 		return;
-	iospan_totals_fate(left, batch->state, bytes);
-	if (batch->state == IOSPAN_STATE_UNKNOWN)
+	iospan_totals_fate(left, state, bytes);
+	if (state == IOSPAN_STATE_UNKNOWN)
 		iospan_lose(LOSS_BYTES, bytes);
-	if (batch->state != IOSPAN_STATE_DURABLE)
+	if (state != IOSPAN_STATE_DURABLE)
 		return;
 
 	count = iospan_batch_segments(batch, batch->born, returned, 0, segments);
@@ -305,11 +293,14 @@ void iospan_totals_settle(const struct iospan_batch *batch)
 			continue;
 		totals = &session->durable;
 		totals->max = max(totals->max, elapsed(first, durable));
-		iospan_spread(totals->fine, elapsed(last, durable), elapsed(first, durable), bytes);
+		if (each_alone)
+			totals->fine[iospan_bucket_of(elapsed(first, durable))] += bytes;
+		else
+			iospan_data_spread(&batch->data, durable, totals->fine);
 		for (i = 0; i < count; i++)
 			totals->stages[segment_stage(segments[i])] +=
 				mul_u64_u64_shr(segment_ns(segments[i]), bytes, 20);
-		if (!batch->pooled)
+		if (batch->scope != SCOPE_POOLED)
 			rank(totals->ranges, batch, first, returned, elapsed(first, durable));
 	}
 }

@@ -3,12 +3,8 @@
 #define IOSPAN_TOTALS_H
 
 #include "batch.h"
+#include "histogram.h"
 
-/* Sixteen buckets to a power of two, up to 18 minutes.  A band is one power of two. */
-#define FINE_SHIFT	4
-#define LATENCY_BITS	40
-#define NR_BANDS	(LATENCY_BITS - FINE_SHIFT + 1)
-#define NR_FINE		(NR_BANDS << FINE_SHIFT)
 #define BAND_STRIDE	32	/* a power of two that holds the call's stages */
 #define NR_RANGES	16
 
@@ -16,25 +12,6 @@ static_assert(BAND_STRIDE >= NR_CALL_STAGES);
 
 struct iospan_request;
 struct iospan_session;
-
-static __always_inline unsigned int iospan_bucket_of(u64 ns)
-{
-	unsigned int shift;
-
-	if (unlikely(ns >> LATENCY_BITS))
-		return NR_FINE - 1;
-	shift = __fls(ns | BIT(FINE_SHIFT)) - FINE_SHIFT;
-	return (shift << FINE_SHIFT) + (ns >> shift);
-}
-
-static inline u64 iospan_bucket_low(unsigned int bucket)
-{
-	unsigned int band = bucket >> FINE_SHIFT;
-
-	if (bucket >= NR_FINE)
-		return U64_MAX;
-	return band ? (u64)(bucket - ((band - 1) << FINE_SHIFT)) << (band - 1) : bucket;
-}
 
 struct iospan_sums {
 	u64 bytes;
@@ -137,7 +114,6 @@ void iospan_totals_add_unusual(struct iospan_totals *totals, const struct iospan
 void iospan_totals_fate(unsigned long sessions, enum iospan_state state, u64 bytes);
 void iospan_totals_lose(unsigned long sessions, u64 bytes);
 void iospan_totals_settle(const struct iospan_batch *batch);
-void iospan_spread(u64 *fine, u64 shortest, u64 longest, u64 bytes);
 
 void iospan_sums_add(struct iospan_sums *to, const struct iospan_sums *from);
 u64 iospan_totals_calls(const struct iospan_session *session);

@@ -11,16 +11,46 @@
 
 static DEFINE_SPINLOCK(volumes_lock);	/* changes to the table; task context */
 static DEFINE_HASHTABLE(volumes, 7);
+static DEFINE_HASHTABLE(by_info, 7);
 static atomic_t nr_volumes;
 
-static const struct iospan_filesystem *filesystems[8];
+static const struct iospan_filesystem *filesystems[16];
+static const struct iospan_filesystem block_device = { .barriers = BARRIERS_ON };
+static const struct iospan_filesystem other_filesystem;
 
 void iospan_volume_add_filesystem(const struct iospan_filesystem *filesystem)
 {
 	static unsigned int count;
 
-	if (filesystem && !WARN_ON(count == ARRAY_SIZE(filesystems) - 1))
-		filesystems[count++] = filesystem;
+	if (!filesystem || WARN_ON(count == ARRAY_SIZE(filesystems) - 1))
+		return;
+	filesystems[count++] = filesystem;
+	if (filesystem->forget)
+		filesystem->forget();
+}
+
+void iospan_filesystems_forget(void)
+{
+	const struct iospan_filesystem **filesystem;
+
+	for (filesystem = filesystems; *filesystem; filesystem++)
+		if ((*filesystem)->forget)
+			(*filesystem)->forget();
+}
+
+static const struct iospan_filesystem *filesystem_of(const struct super_block *sb)
+{
+	const struct iospan_filesystem **filesystem;
+
+	for (filesystem = filesystems; *filesystem; filesystem++)
+		if (match_string((*filesystem)->types, -1, sb->s_type->name) >= 0)
+			return *filesystem;
+	return &other_filesystem;
+}
+
+static size_t size_of(const struct iospan_filesystem *filesystem)
+{
+	return kmalloc_size_roundup(sizeof(struct iospan_volume) + filesystem->private_size);
 }
 
 /* With preemption off, which is all that keeps the result alive. */
@@ -34,12 +64,27 @@ struct iospan_volume *iospan_volume_find(const void *key)
 	return NULL;
 }
 
+/* The same, by the superblock's s_fs_info. */
+struct iospan_volume *iospan_volume_by_info(const void *fs_info)
+{
+	struct iospan_volume *volume;
+
+	hash_for_each_possible_rcu_notrace(by_info, volume, info_node, (unsigned long)fs_info)
+		if (volume->fs_info == fs_info)
+			return volume;
+	return NULL;
+}
+
 static void describe(struct iospan_volume *volume, struct super_block *sb, struct block_device *raw)
 {
-	const struct iospan_filesystem **filesystem;
+	const struct iospan_filesystem *filesystem = volume->filesystem;
 	struct block_device *bdev = raw ?: sb->s_bdev;
 
 	volume->born = iospan_now();
+	volume->hooked = filesystem->hooked;
+	volume->barriers = filesystem->barriers;
+	volume->sizing = filesystem->sizing;
+	spin_lock_init(&volume->journal.lock);
 	volume->disk = bdev ? iospan_disk_of(bdev) : NULL;
 	INIT_LIST_HEAD(&volume->waiting);
 	INIT_LIST_HEAD(&volume->on_worker);
@@ -56,12 +101,6 @@ static void describe(struct iospan_volume *volume, struct super_block *sb, struc
 	volume->in_memory = iospan_in_memory(sb);
 	strscpy(volume->id, sb->s_id, sizeof(volume->id));
 	strscpy(volume->type, sb->s_type->name, sizeof(volume->type));
-	for (filesystem = filesystems; *filesystem; filesystem++) {
-		if (!strcmp((*filesystem)->name, volume->type)) {
-			volume->hooked = true;
-			volume->barriers = (*filesystem)->barriers;
-		}
-	}
 }
 
 /* Returns a reference, or NULL.  Task context, preemption off; @sb must be active. */
@@ -70,6 +109,7 @@ struct iospan_volume *iospan_volume_of(struct super_block *sb, struct block_devi
 	/* All block devices share one superblock.  No pointer is odd. */
 	const void *key = raw ? (void *)((unsigned long)raw->bd_dev << 1 | 1) : sb;
 	struct iospan_volume *volume = iospan_volume_find(key);
+	const struct iospan_filesystem *filesystem;
 
 	if (likely(volume))
 		return refcount_inc_not_zero(&volume->refs) ? volume : NULL;
@@ -78,15 +118,18 @@ struct iospan_volume *iospan_volume_of(struct super_block *sb, struct block_devi
 	volume = iospan_volume_get(iospan_volume_find(key));
 	if (volume || atomic_read(&nr_volumes) >= VOLUMES_MAX)
 		goto out;
-	volume = kzalloc(sizeof(*volume), GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC);
+	filesystem = raw ? &block_device : filesystem_of(sb);
+	volume = kzalloc(size_of(filesystem), GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC);
 	if (!volume)
 		goto out;
 	atomic_inc(&nr_volumes);
-	iospan_memory_note(kmalloc_size_roundup(sizeof(*volume)));
+	iospan_memory_note(size_of(filesystem));
+	volume->filesystem = filesystem;
 	volume->key = key;
 	describe(volume, sb, raw);
 	refcount_set(&volume->refs, 2);
 	hash_add_rcu(volumes, &volume->node, (unsigned long)key);
+	hash_add_rcu(by_info, &volume->info_node, (unsigned long)volume->fs_info);
 out:
 	spin_unlock(&volumes_lock);
 	return volume;
@@ -97,21 +140,30 @@ void iospan_volume_put(struct iospan_volume *volume)
 	if (!volume || !refcount_dec_and_test(&volume->refs))
 		return;
 	atomic_dec(&nr_volumes);
-	iospan_memory_note(-kmalloc_size_roundup(sizeof(*volume)));
+	iospan_memory_note(-size_of(volume->filesystem));
 	kfree_rcu(volume, rcu);
 }
 
 /* The filesystem whose s_fs_info this is has given up. */
 void iospan_volume_break(const void *fs_info)
 {
-	struct iospan_volume *volume;
-	int i;
+	struct iospan_volume *volume = iospan_volume_by_info(fs_info);
 
-	rcu_read_lock();
-	hash_for_each_rcu(volumes, i, volume, node)
-		if (volume->fs_info == fs_info)
-			WRITE_ONCE(volume->broken, true);
-	rcu_read_unlock();
+	if (volume)
+		WRITE_ONCE(volume->broken, true);
+}
+
+/* What a sync or commit that is under way does.  A mount's options can change. */
+void iospan_volume_saw_barriers(struct iospan_volume *volume, enum iospan_barriers barriers,
+				u64 now)
+{
+	if (barriers == BARRIERS_ON) {
+		WRITE_ONCE(volume->barriers_seen, now);
+	} else {
+		WRITE_ONCE(volume->barriers, barriers);
+		WRITE_ONCE(volume->barriers_missed, now);
+		WRITE_ONCE(volume->barriers_seen, 0);
+	}
 }
 
 void iospan_volume_unmounting(const struct super_block *sb, u64 now)
@@ -131,6 +183,7 @@ void iospan_volume_unmounted(const struct super_block *sb, u64 now)
 		return;
 	spin_lock(&volumes_lock);
 	hash_del_rcu(&volume->node);
+	hash_del_rcu(&volume->info_node);
 	spin_unlock(&volumes_lock);
 	iospan_durability_unmounted(volume, now);
 	iospan_volume_put(volume);
@@ -145,8 +198,8 @@ void iospan_volumes_relearn(void)
 	spin_lock(&volumes_lock);
 	hash_for_each(volumes, i, volume, node) {
 		WRITE_ONCE(volume->born, iospan_now());
-		/* see iospan_journal_open() */
-		smp_store_release(&volume->journal.known, false);
+		iospan_journal_forget(&volume->journal);
+		memset(volume->private, 0, volume->filesystem->private_size);
 	}
 	spin_unlock(&volumes_lock);
 }
@@ -159,6 +212,7 @@ void iospan_volumes_stop(void)
 
 	hash_for_each_safe(volumes, i, next, volume, node) {
 		hash_del_rcu(&volume->node);
+		hash_del_rcu(&volume->info_node);
 		iospan_volume_put(volume);
 	}
 }

@@ -155,8 +155,8 @@ static bool outranks(const struct iospan_batch *a, const struct iospan_batch *b)
 		[IOSPAN_STATE_FAILED] = 4,
 	};
 
-	if (a->state != b->state)
-		return rank[a->state] > rank[b->state];
+	if (iospan_batch_state(a) != iospan_batch_state(b))
+		return rank[iospan_batch_state(a)] > rank[iospan_batch_state(b)];
 	if (iospan_batch_durable_at(a) != iospan_batch_durable_at(b))
 		return iospan_batch_durable_at(a) > iospan_batch_durable_at(b);
 	return a->line.at[AT_DONE] > b->line.at[AT_DONE];
@@ -172,13 +172,13 @@ void iospan_waiter_fate(const struct iospan_waiter *waiter, struct iospan_fate *
 		batch = piece->batch;
 		if (!last || outranks(batch, last))
 			last = batch;
-		if (batch->io || batch->state != IOSPAN_STATE_DISCARDED) {
+		if (batch->io || batch->progress != PROGRESS_DISCARDED) {
 			fate->written = max(fate->written, batch->line.at[AT_DONE]);
 			fate->inferred |= batch->inferred;
 		}
 	}
 
-	if (last && last->state == IOSPAN_STATE_FAILED) {
+	if (last && last->progress == PROGRESS_FAILED) {
 		fate->state = IOSPAN_STATE_FAILED;
 		fate->error = last->error;
 		fate->last = last;
@@ -187,7 +187,7 @@ void iospan_waiter_fate(const struct iospan_waiter *waiter, struct iospan_fate *
 	} else if (atomic_read(&waiter->unseen)) {
 		fate->state = IOSPAN_STATE_DIRTY;
 	} else if (last) {
-		fate->state = last->state;
+		fate->state = iospan_batch_state(last);
 		fate->last = last;
 		return;
 	}

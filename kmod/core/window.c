@@ -5,6 +5,7 @@
  * number of writes, and nothing ever has to be split or merged.
  */
 #include "memory.h"
+#include "size.h"
 #include "totals.h"
 #include "waiter.h"
 #include "window.h"
@@ -40,10 +41,8 @@ static noinline struct iospan_window *insert(struct iospan_file *file, u64 index
 
 	if (unlikely(!window))
 		return NULL;
-	if (!parent) {
+	if (!parent)
 		iospan_file_get(file);
-		file->errors = errseq_sample(&file->mapping->wb_err);
-	}
 	*window = (struct iospan_window){ .index = index };
 	rb_link_node(&window->node, parent, link);
 	rb_insert_color(&window->node, &file->windows);
@@ -82,6 +81,8 @@ void iospan_window_mark(struct iospan_file *file, struct iospan_window *window, 
 		window->data.actor = actor;
 	}
 	iospan_actor_dirtied(actor, iospan_blocks_bytes(file, charge));
+	if (window->data.flags & DATA_MOVES)
+		iospan_size_grown(file, iospan_window_start(file, window->index));
 	window->blocks |= blocks;
 	file->writer = actor;
 }
@@ -114,7 +115,7 @@ void iospan_window_take(struct iospan_file *file, struct iospan_window *window, 
 		iospan_pieces_lose(pieces);
 	}
 	iospan_actor_dirtied(window->data.actor, -size);
-	window->data.bytes -= bytes;
+	iospan_data_remove(&window->data, bytes);
 	window->blocks &= ~blocks;
 	if (window->blocks)
 		return;
@@ -122,9 +123,10 @@ void iospan_window_take(struct iospan_file *file, struct iospan_window *window, 
 	if (file->hot == window)
 		file->hot = NULL;
 	rb_erase(&window->node, &file->windows);
+	iospan_data_release(&window->data);
 	iospan_pool_put(&pool, window);
 	if (RB_EMPTY_ROOT(&file->windows)) {
-		file->shaky = false;
+		file->growth = U64_MAX;
 		refcount_dec(&file->refs);
 	}
 }

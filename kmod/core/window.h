@@ -56,9 +56,14 @@ static __always_inline void iospan_window_write(struct iospan_file *file,
 						struct iospan_window *window, u64 blocks,
 						const struct iospan_data *data, u64 bytes)
 {
-	if (unlikely(!window->data.bytes))
-		window->data.first = data->first;
+	if (unlikely(!iospan_same_slot(window->data.latest, data->first))) {
+		if (window->data.bytes)
+			iospan_data_resume(&window->data, data->first);
+		else
+			window->data.first = data->first;
+	}
 	window->data.bytes += bytes;
+	window->data.latest = data->first;
 	window->data.last = max(window->data.last, data->last);
 	window->data.sessions |= data->sessions;
 	window->data.flags |= data->flags;

@@ -8,6 +8,7 @@
 
 #include "clock.h"
 #include "durability.h"
+#include "size.h"
 #include "waiter.h"
 #include "window.h"
 #include "writeback.h"
@@ -25,6 +26,7 @@ static void take(struct iospan_file *file, u64 start, u64 end, struct iospan_bat
 	/* The rest is of a write that has not returned, or of mmap: anything goes. */
 	if (batch && found < end - start)
 		batch->data.flags |= DATA_MOVES;
+	iospan_size_cleaned(file, batch && batch->outcome == EVIDENCE_WRITTEN ? end : 0);
 }
 
 static void end_run(struct iospan_carrier *carrier)
@@ -54,8 +56,8 @@ static void end_run(struct iospan_carrier *carrier)
 	if (carrier->committing) {
 		batch->trigger = IOSPAN_TRIGGER_JOURNAL;
 		batch->triggered_by = io->submitter;
-		batch->logged = carrier->logged;
-		batch->commit.tid = carrier->committing->journal.committing;
+		batch->origin = carrier->logged ? ORIGIN_LOG : ORIGIN_WRITEBACK;
+		batch->ticket = carrier->committing->journal.committing;
 	} else if (current->flags & PF_MEMALLOC) {
 		batch->trigger = IOSPAN_TRIGGER_RECLAIM;
 		batch->triggered_by = io->submitter;
@@ -146,16 +148,6 @@ static __always_inline bool has_dirty(struct iospan_file *file, u64 start, u64 e
 	return false;
 }
 
-/* For data whose I/O was not seen, so that any error on the file may be its own. */
-static struct iospan_batch *inferred_batch(struct iospan_file *file, u64 start, u64 end, u64 now)
-{
-	struct iospan_batch *batch = iospan_batch_new(file, start, end, now);
-
-	if (batch)
-		batch->error = -errseq_check(&file->mapping->wb_err, file->errors);
-	return batch;
-}
-
 void iospan_writeback_ended(struct folio *folio)
 {
 	struct iospan_file *file = iospan_file_find(folio->mapping);
@@ -173,7 +165,7 @@ void iospan_writeback_ended(struct folio *folio)
 	file->changes++;
 	iospan_batches_end(file, start, end, now);
 	if (!folio_test_dirty(folio) && unlikely(has_dirty(file, start, end))) {
-		batch = inferred_batch(file, start, end, now);
+		batch = iospan_batch_new(file, start, end, now);
 		take(file, start, end, batch);
 		submit(batch, now);
 	}
@@ -188,99 +180,127 @@ static void take_flying(struct iospan_file *file, const struct iospan_cover *cov
 	struct iospan_batch *flying;
 
 	hlist_for_each_entry(flying, &file->flying, on_file) {
-		if (flying->open) {
+		if (flying->joining != JOINING_NEVER) {
 			/* It is ahead in the worker's queue; later writes must not slip in. */
-			flying->sealed = true;
+			WRITE_ONCE(flying->joining, JOINING_ENDED);
 		} else if (batch && iospan_batch_overlaps(flying, cover->start, cover->end)) {
 			iospan_pieces_cover(&flying->pieces, cover, &batch->pieces);
 		}
 	}
 }
 
-/* [@start, @end) is being dropped from the cache. */
-void iospan_writeback_truncated(struct address_space *mapping, u64 start, u64 end)
+/* Takes the whole blocks within [@start, @end). */
+static void take_within(struct iospan_file *file, u64 start, u64 end, struct iospan_batch *batch)
 {
-	struct iospan_file *file = iospan_file_find(mapping);
-	struct iospan_cover cover = { start, end, U64_MAX };
-	const struct inode *inode = mapping->host;
-	struct iospan_window *window, *next;
-	u64 first, last, now = iospan_now();
-	struct iospan_batch *batch = NULL;
-	unsigned long flags;
-	bool gone;
+	start = round_up(start, 1ULL << file->shift);
+	end = round_down(end, 1ULL << file->shift);
+	if (start < end)
+		take(file, start, end, batch);
+}
 
-	if (!file)
-		return;
-	/* Otherwise the cache is only being emptied, as when an inode is evicted. */
-	gone = !file->volume->raw &&
-	       (end != U64_MAX || start >= i_size_read(inode) || !inode->i_nlink);
-	first = round_up(start, 1ULL << file->shift);
-	last = round_down(end, 1ULL << file->shift);
+/* The file's contents in [@start, @end) are being done away with. */
+void iospan_writeback_removed(struct iospan_file *file, u64 start, u64 end)
+{
+	struct iospan_cover cover = { start, end, U64_MAX };
+	struct iospan_window *window, *next;
+	struct iospan_batch *batch = NULL;
+	u64 now = iospan_now();
+	unsigned long flags;
 
 	spin_lock_irqsave(&file->lock, flags);
 	file->changes++;
-	if (gone && (file->windows.rb_node || file->flying.first))
+	if (file->windows.rb_node || file->flying.first)
 		batch = iospan_batch_new(file, start, end, now);
 	if (batch) {
-		batch->state = IOSPAN_STATE_DISCARDED;
+		batch->outcome = EVIDENCE_REMOVED;
 		iospan_for_each_window(window, next, file, start, end)
 			iospan_pieces_cover(&window->pieces, &cover, &batch->pieces);
 	}
 	take_flying(file, &cover, batch);
-	if (first < last)
-		take(file, first, last, batch);
+	take_within(file, start, end, batch);
 	submit(batch, now);
 	spin_unlock_irqrestore(&file->lock, flags);
+	iospan_durability_truncated(file, start, end);
+}
 
-	if (gone)
-		iospan_durability_truncated(file, start, end);
+/* [@start, @end) only leaves the cache.  What is dirty there still is lost to us. */
+void iospan_writeback_dropped(struct iospan_file *file, u64 start, u64 end)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&file->lock, flags);
+	file->changes++;
+	take_flying(file, &(struct iospan_cover){}, NULL);
+	take_within(file, start, end, NULL);
+	spin_unlock_irqrestore(&file->lock, flags);
+}
+
+/* The filesystem has recorded some of the file's I/O, or has given it up. */
+void iospan_writeback_recorded(const struct address_space *mapping)
+{
+	struct iospan_file *file = iospan_file_find(mapping);
+	unsigned long flags;
+
+	if (!file)
+		return;
+	spin_lock_irqsave(&file->lock, flags);
+	iospan_batches_check(file, 0, iospan_now());
+	spin_unlock_irqrestore(&file->lock, flags);
 	iospan_file_put(file);
 }
 
 /*
- * A sync of [@start, @end) that @began then has returned.  What it covered is
- * nearly always with the worker by now.  Anything still here was written unseen
- * or dirtied again at once, or, if the sync failed, has been dropped.
+ * What a sync covered is nearly always with the worker by the time it returns.
+ * Anything still here was written unseen or dirtied again at once, or, if the
+ * sync failed, has been dropped.
  */
-void iospan_writeback_synced(struct iospan_file *file, u64 start, u64 end, u64 began, int error,
-			     u64 now)
+static void take_synced(struct iospan_file *file, const struct iospan_cover *cover,
+			const struct iospan_commit *sync, int error)
 {
-	struct iospan_cover cover = { start, end, began };
 	struct iospan_window *window, *next;
 	struct iospan_batch *batch = NULL;
-	unsigned long flags;
 
-	spin_lock_irqsave(&file->lock, flags);
-	if (!file->mapping || (error && mapping_tagged(file->mapping, PAGECACHE_TAG_DIRTY)))
-		goto out;
 	/* These were too far out of order to be found as their folios ended. */
 	if (unlikely(file->ending) && !mapping_tagged(file->mapping, PAGECACHE_TAG_WRITEBACK))
-		iospan_batches_end(file, 0, U64_MAX, now);
-	if (has_dirty(file, start, end) || file->flying.first)
-		batch = inferred_batch(file, start, end, now);
-	take_flying(file, &cover, error ? NULL : batch);
+		iospan_batches_end(file, 0, U64_MAX, sync->end);
+	if (has_dirty(file, cover->start, cover->end) || file->flying.first)
+		batch = iospan_batch_new(file, cover->start, cover->end, sync->end);
+	take_flying(file, cover, error ? NULL : batch);
 	if (!batch)
-		goto out;
+		return;
 
-	iospan_for_each_window(window, next, file, start, end) {
-		iospan_pieces_cover(&window->pieces, &cover, &batch->pieces);
-		if (window->data.bytes && window->data.last <= began && !start && end == U64_MAX)
+	iospan_for_each_window(window, next, file, cover->start, cover->end) {
+		iospan_pieces_cover(&window->pieces, cover, &batch->pieces);
+		if (window->data.bytes && window->data.last <= cover->before && !cover->start &&
+		    cover->end == U64_MAX)
 			iospan_window_take(file, window, U64_MAX, batch);
 	}
-	if (!batch->pieces && !batch->data.bytes) {
-		iospan_batch_put(batch);
-		goto out;
-	}
+	if (!batch->pieces && !batch->data.bytes)
+		return iospan_batch_put(batch);
+
+	/* The writes of its pieces began at any time before the sync. */
 	if (!batch->data.bytes)
-		batch->data.first = began;
-	batch->error = -error ?: batch->error;
-	batch->synced = !batch->error;
-	batch->commit.start = began;
-	submit(batch, now);
-out:
+		batch->data.first = file->failed ? 0 : sync->start;
+	batch->error = error;
+	batch->synced = !error;
+	batch->commit = *sync;
+	submit(batch, sync->end);
+}
+
+/* @sync, of [@start, @end), has returned.  @error is a positive errno. */
+void iospan_writeback_synced(struct iospan_file *file, u64 start, u64 end,
+			     const struct iospan_commit *sync, int error)
+{
+	struct iospan_cover cover = { start, end, sync->start };
+	unsigned long flags;
+
+	if (error && READ_ONCE(file->volume->broken))
+		iospan_durability_refused(file, &cover, error);
+	spin_lock_irqsave(&file->lock, flags);
+	if (file->mapping && !(error && mapping_tagged(file->mapping, PAGECACHE_TAG_DIRTY)))
+		take_synced(file, &cover, sync, error);
+	iospan_batches_check(file, error, sync->end);
 	spin_unlock_irqrestore(&file->lock, flags);
 	if (!error)
-		iospan_durability_synced(file->volume, file, &cover, now);
-	else if (READ_ONCE(file->volume->broken))
-		iospan_durability_refused(file, &cover, -error);
+		iospan_durability_synced(file->volume, file, &cover, sync);
 }

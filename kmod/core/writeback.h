@@ -25,8 +25,10 @@ void iospan_carrier_finish(struct iospan_carrier *carrier);
 
 void iospan_writeback_trigger(struct iospan_file *file, enum iospan_trigger trigger, actor_t by);
 void iospan_writeback_ended(struct folio *folio);
-void iospan_writeback_truncated(struct address_space *mapping, u64 start, u64 end);
-void iospan_writeback_synced(struct iospan_file *file, u64 start, u64 end, u64 began, int error,
-			     u64 now);
+void iospan_writeback_recorded(const struct address_space *mapping);
+void iospan_writeback_removed(struct iospan_file *file, u64 start, u64 end);
+void iospan_writeback_dropped(struct iospan_file *file, u64 start, u64 end);
+void iospan_writeback_synced(struct iospan_file *file, u64 start, u64 end,
+			     const struct iospan_commit *sync, int error);
 
 #endif /* IOSPAN_WRITEBACK_H */

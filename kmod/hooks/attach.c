@@ -12,7 +12,7 @@
 
 #define SITE_BITS	8
 #define PROLOGUE_MAX	16	/* bytes from a function's start to its ftrace site */
-#define FUNCTIONS_MAX	64
+#define FUNCTIONS_MAX	96
 #define GROUPS_MAX	5	/* with an empty one at the end */
 /* Permanent, or kernel.ftrace_enabled could hide the end of an inode that is being followed. */
 #define OPS_FLAGS	(FTRACE_ARGS_FLAGS | FTRACE_OPS_FL_PERMANENT)
@@ -26,6 +26,7 @@ static struct iospan_layer *const layers[] = {
 	&iospan_ext4_layer,
 	&iospan_xfs_layer,
 	&iospan_btrfs_layer,
+	&iospan_remote_layer,
 	&iospan_async_layer,
 	&iospan_syscall_layer,
 };
@@ -207,10 +208,23 @@ static bool detach_tracepoints(unsigned int keep)
 	return any;
 }
 
+/* A commit or an unmount proves nothing if its failure, or a part of it, could go unseen. */
+static void note_watched(const struct iospan_layer *layer)
+{
+	const struct iospan_hook *hook;
+	bool watched = true;
+
+	for (hook = layer->hooks; hook->name; hook++)
+		watched &= hook->attached || !(hook->categories & FOR_DATA);
+	if (layer->filesystem)
+		WRITE_ONCE(layer->filesystem->watched, watched);
+}
+
 /* Returns once no hook that it has detached is still running. */
 static void update(void)
 {
 	struct group *group;
+	unsigned int i;
 	bool waiting;
 
 	if (wanted)
@@ -218,6 +232,9 @@ static void update(void)
 	attach_tracepoints();
 	for (group = groups; group->func; group++)
 		attach_functions(group);
+	for (i = 0; i < ARRAY_SIZE(layers); i++)
+		if (layers[i]->present)
+			note_watched(layers[i]);
 
 	waiting = detach_tracepoints(1);
 	for (group = groups; group->func; group++)

@@ -59,6 +59,16 @@ static actor_t submitter(const struct iospan_task *task)
 	return task && task->committing ? task->committing->journal.thread : iospan_actor(current);
 }
 
+static noinline void tell_filesystem(struct bio *bio, const struct iospan_task *task, u64 now)
+{
+	struct iospan_volume *volume = task->request ? iospan_request_volume(task->request) : NULL;
+
+	if (!volume || !volume->filesystem->priority_write)
+		volume = task->commit.fs_info ? iospan_volume_by_info(task->commit.fs_info) : NULL;
+	if (volume && volume->filesystem->priority_write)
+		volume->filesystem->priority_write(volume, bio, now);
+}
+
 static noinline void follow(struct bio *bio, struct iospan_task *task, bool throttled)
 {
 	struct iospan_io *io = iospan_io_submit(bio, throttled, iospan_now());
@@ -67,6 +77,8 @@ static noinline void follow(struct bio *bio, struct iospan_task *task, bool thro
 		return;
 	if (task && task->request)
 		iospan_request_add_io(task->request, io);
+	if (unlikely(bio->bi_opf & REQ_PRIO) && task && bio_op(bio) == REQ_OP_WRITE)
+		tell_filesystem(bio, task, iospan_now());
 	if (!io)
 		return;
 

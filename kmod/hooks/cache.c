@@ -18,6 +18,8 @@ EXPECT(vfs_fsync_range, int (*)(struct file *, loff_t, loff_t, int));
 EXPECT(vfs_copy_file_range,
 	ssize_t (*)(struct file *, loff_t, struct file *, loff_t, size_t, unsigned int));
 EXPECT(vfs_fallocate, int (*)(struct file *, int, loff_t, loff_t));
+EXPECT(generic_remap_file_range_prep,
+	int (*)(struct file *, loff_t, struct file *, loff_t, loff_t *, unsigned int));
 EXPECT(sync_filesystem, int (*)(struct super_block *));
 EXPECT(folio_end_writeback, void (*)(struct folio *));
 EXPECT(locks_free_lock_context, void (*)(struct inode *));
@@ -141,6 +143,9 @@ static void fsync_range_begins(struct ftrace_regs *fregs)
 	if (req->op == IOSPAN_OP_WRITE)
 		return write_syncs(req, ARG(struct file *, 0));
 	aim_sync(req, ARG(struct file *, 0));
+	if (req->target.file && !req->target.volume->hooked &&
+	    req->target.file->mapping == ARG(struct file *, 0)->f_mapping)
+		req->state |= RQ_FS_SYNCED;
 	if (start || last != LLONG_MAX || req->op == IOSPAN_OP_MSYNC) {
 		req->offset = start;
 		req->bytes = last - start + 1;
@@ -229,42 +234,39 @@ static void writeback_ends(struct ftrace_regs *fregs)
 	iospan_writeback_ended(ARG(struct folio *, 0));
 }
 
-/* The rest run in any task.  (file, mode, offset, length) */
+/* The rest run in any task.  (file, mode, offset, length), none of them checked yet. */
 static void fallocate_begins(struct ftrace_regs *fregs)
 {
 	int mode = ARG(int, 1);
 	bool removes = mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE | FALLOC_FL_COLLAPSE_RANGE);
-	struct iospan_task *task = mode & ~FALLOC_FL_KEEP_SIZE ? iospan_task_enter() : NULL;
 
-	if (!task)
-		return;
-	task->removing.mapping = ARG(struct file *, 0)->f_mapping;
-	task->removing.start = ARG(u64, 2);
-	task->removing.end = task->removing.start + (removes ? ARG(u64, 3) : 0);
+	iospan_removal_expect(&(struct iospan_removal){
+		.mapping = ARG(struct file *, 0)->f_mapping,
+		.start = ARG(u64, 2),
+		.end = ARG(u64, 2) + (removes ? ARG(u64, 3) : 0),
+		.shifts = mode & (FALLOC_FL_COLLAPSE_RANGE | FALLOC_FL_INSERT_RANGE),
+	});
+}
+
+/* (source, its offset, destination, its offset, length, flags).  No length means all. */
+static void remap_begins(struct ftrace_regs *fregs)
+{
+	u64 available = elapsed(ARG(u64, 1), i_size_read(file_inode(ARG(struct file *, 0))));
+	u64 bytes = min_not_zero(*ARG(u64 *, 4), available);
+
+	iospan_removal_expect(&(struct iospan_removal){
+		.mapping = ARG(struct file *, 2)->f_mapping,
+		.start = ARG(u64, 3),
+		.end = ARG(u64, 3) + (available && !(ARG(u32, 5) & REMAP_FILE_DEDUP) ? bytes : 0),
+	});
 }
 
 static void truncate_begins(struct ftrace_regs *fregs)
 {
-	struct address_space *mapping = ARG(struct address_space *, 0);
-	u64 start = ARG(u64, 1), last = ARG(u64, 2);
-	u64 end = last >= LLONG_MAX ? U64_MAX : last + 1;
-	const struct iospan_task *task = iospan_task_current();
-	struct iospan_volume *volume;
+	u64 last = ARG(u64, 2);
 
-	/* A filesystem's private cache need not have an inode. */
-	if (!mapping->host)
-		return;
-	volume = iospan_volume_find(mapping->host->i_sb);
-	/* Every change of size passes here. */
-	if (volume && mapping->host->i_nlink && atomic_read(&mapping->host->i_count))
-		iospan_journal_touch(volume, mapping);
-	/* xfs writes back more than it removes, and then drops all of that from the cache. */
-	if (end != U64_MAX && task && task->removing.mapping == mapping) {
-		start = max(start, task->removing.start);
-		end = min(end, task->removing.end);
-	}
-	if (start < end)
-		iospan_writeback_truncated(mapping, start, end);
+	iospan_removal_seen(ARG(struct address_space *, 0), ARG(u64, 1),
+			    last >= LLONG_MAX ? U64_MAX : last + 1);
 }
 
 /*
@@ -335,6 +337,8 @@ static struct iospan_hook hooks[] = {
 	EXPORTED(FUNCTION, folio_end_writeback, writeback_ends, FOR_DATA, NULL),
 	EXPORTED(FUNCTION, truncate_inode_pages_range, truncate_begins, FOR_DATA, NULL),
 	EXPORTED(FUNCTION, vfs_fallocate, fallocate_begins, FOR_DATA, NULL),
+	EXPORTED(FUNCTION, generic_remap_file_range_prep, remap_begins, FOR_DATA,
+		 "noticing what a reflink replaces"),
 #if HAVE_FSERROR
 	EXPORTED(FUNCTION, fserror_report, error_reported, FOR_DATA,
 		 "noticing that btrfs or f2fs has shut down"),

@@ -19,12 +19,24 @@ static struct iospan_volume *volume_of(const journal_t *journal)
 	return iospan_volume_find(journal->j_private);
 }
 
-static noinline void learn_journal(struct iospan_volume *volume, const transaction_t *transaction)
+static void note_barriers(struct iospan_volume *volume, const journal_t *journal)
+{
+	enum iospan_barriers barriers = journal->j_flags & JBD2_BARRIER ? BARRIERS_ON : BARRIERS_OFF;
+
+	/* No flush of the data's disk reaches the cache of an external journal's. */
+	if (barriers == BARRIERS_OFF && journal->j_dev != journal->j_fs_dev &&
+	    bdev_write_cache(journal->j_dev))
+		barriers = BARRIERS_UNPROVED;
+	/* The flag stands until it is seen to change. */
+	iospan_volume_saw_barriers(volume, barriers, barriers == BARRIERS_ON ? U64_MAX : iospan_now());
+}
+
+static noinline void join(struct iospan_volume *volume, const transaction_t *transaction)
 {
 	const journal_t *journal = transaction->t_journal;
 
-	WRITE_ONCE(volume->barriers, journal->j_flags & JBD2_BARRIER ? BARRIERS_ON : BARRIERS_OFF);
-	iospan_journal_open(volume, transaction->t_tid,
+	note_barriers(volume, journal);
+	iospan_journal_join(volume, transaction->t_tid,
 			    !READ_ONCE(journal->j_committing_transaction) &&
 			    ktime_to_ns(transaction->t_start_time) >= volume->born);
 }
@@ -36,11 +48,8 @@ static void on_handle_start(void)
 	const transaction_t *transaction = handle ? handle->h_transaction : NULL;
 	struct iospan_volume *volume = transaction ? volume_of(transaction->t_journal) : NULL;
 
-	if (!volume ||
-	    (likely(volume->journal.known) && volume->journal.newest == transaction->t_tid))
-		return;
-	learn_journal(volume, transaction);
-	iospan_journal_join(volume, transaction->t_tid);
+	if (volume && !iospan_journal_is_at(&volume->journal, transaction->t_tid))
+		join(volume, transaction);
 }
 
 PROBE(jbd2_handle_start, on_handle_start(),
@@ -87,7 +96,7 @@ static void on_commit_end(journal_t *journal, transaction_t *transaction)
 
 	if (!volume)
 		return;
-	WRITE_ONCE(volume->barriers, journal->j_flags & JBD2_BARRIER ? BARRIERS_ON : BARRIERS_OFF);
+	note_barriers(volume, journal);
 	iospan_commit_end(volume, transaction->t_tid, is_journal_aborted(journal), iospan_now());
 }
 
@@ -147,6 +156,35 @@ PROBE(ext4_ext_map_blocks_enter, on_map_blocks(inode),
 	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
 PROBE(ext4_ind_map_blocks_enter, on_map_blocks(inode),
 	struct inode *inode, ext4_lblk_t block, unsigned int len, unsigned int flags)
+/* Where in its dirty_inode method ext4 records a change of times. */
+static unsigned long times_offset = ULONG_MAX;
+
+static noinline void on_other_change(struct inode *inode, unsigned long caller, unsigned long offset)
+{
+	char function[STACK_NAME_MAX];
+
+	if (unlikely(offset < PAGE_SIZE && READ_ONCE(times_offset) == ULONG_MAX)) {
+		iospan_stack_symbol(caller, function);
+		if (!strcmp(function, "ext4_dirty_inode"))
+			WRITE_ONCE(times_offset, offset);
+	}
+	if (offset != READ_ONCE(times_offset))
+		on_map_blocks(inode);
+}
+
+/*
+ * Every change to an inode comes here, by fallocate and ioctl too.  Data needs
+ * them all, but for the new times that come with each write.
+ */
+static __always_inline void on_inode_change(struct inode *inode, unsigned long caller)
+{
+	unsigned long offset = caller - (unsigned long)inode->i_sb->s_op->dirty_inode;
+
+	if (offset != READ_ONCE(times_offset))
+		on_other_change(inode, caller, offset);
+}
+
+PROBE(ext4_mark_inode_dirty, on_inode_change(inode, caller), struct inode *inode, unsigned long caller)
 PROBE(ext4_shutdown, iospan_volume_break(sb->s_fs_info),
 	struct super_block *sb, unsigned long flags)
 PROBE(ext4_error, iospan_volume_break(sb->s_fs_info),
@@ -157,6 +195,7 @@ static struct iospan_hook ext4_hooks[] = {
 	TRACEPOINT(ext4_sync_file_enter, FOR_CPU | FOR_DATA, "durability by fsync on ext4"),
 	TRACEPOINT(ext4_ext_map_blocks_enter, FOR_DATA, NULL),
 	TRACEPOINT(ext4_ind_map_blocks_enter, FOR_DATA, NULL),
+	TRACEPOINT(ext4_mark_inode_dirty, FOR_DATA, NULL),
 	TRACEPOINT(ext4_shutdown, FOR_DATA, NULL),
 	TRACEPOINT(ext4_error, FOR_DATA, NULL),
 	{}
@@ -177,7 +216,11 @@ static const struct iospan_rule ext4_rules[] = {
 	{}
 };
 
-static const struct iospan_filesystem ext4 = { "ext4", BARRIERS_UNKNOWN };
+static struct iospan_filesystem ext4 = {
+	.types = TYPES("ext4", "ext3"),
+	.hooked = true,
+	.sizing = SIZED_BY_ALLOCATION,
+};
 
 struct iospan_layer iospan_ext4_layer = {
 	.module = "ext4",

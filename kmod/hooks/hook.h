@@ -31,7 +31,7 @@ struct iospan_layer {
 	const char *landmark;		/* a tracepoint that shows that it is there */
 	struct iospan_hook *hooks;	/* attached in this order, and detached in reverse */
 	const struct iospan_rule *rules;
-	const struct iospan_filesystem *filesystem;
+	struct iospan_filesystem *filesystem;
 
 	/* Under the attach lock. */
 	bool present;
@@ -138,6 +138,8 @@ do {							\
 /* For functions that a header declares: fails the build unless this is its type. */
 #define EXPECT(function, type)	static_assert(__same_type(&function, type))
 
+#define TYPES(...)	((const char *const []){ __VA_ARGS__, NULL })
+
 #define ANY_SESSION	HOOKS_BASE
 #define FOR_CPU		IOSPAN_CATEGORY_CPU
 #define FOR_SLEEP	IOSPAN_CATEGORY_SLEEP
@@ -151,6 +153,6 @@ void iospan_hook_sync_method(struct file *filp);
 
 extern struct iospan_layer iospan_sched_layer, iospan_cache_layer, iospan_block_layer,
 	iospan_jbd2_layer, iospan_ext4_layer, iospan_xfs_layer, iospan_btrfs_layer,
-	iospan_async_layer, iospan_syscall_layer;
+	iospan_remote_layer, iospan_async_layer, iospan_syscall_layer;
 
 #endif /* IOSPAN_HOOK_H */

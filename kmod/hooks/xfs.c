@@ -1,6 +1,132 @@
 // SPDX-License-Identifier: GPL-2.0
-/* xfs.  Its log's positions are private, so only a sync proves a write durable. */
+/*
+ * xfs.  Changes gather in memory, and reach the log in checkpoints.  A checkpoint
+ * holds all that was done before its push began, and they complete in order.  A
+ * force of the log that finds nothing to push shows that all is in those already
+ * begun, which is what proves an overwrite.  All hooks run in task context.
+ */
 #include "hook.h"
+
+#define CHECKPOINTS	8
+
+/* The start of the private struct xfs_cil_ctx.  The first members lead on to the mount. */
+struct checkpoint_context {
+	struct {
+		struct {
+			const void *mount;
+		} *log;
+	} *list;
+	u64 sequence;
+};
+
+/* A volume's, under its journal's lock. */
+struct log {
+	u64 begun;		/* the sequence of the latest checkpoint to be written */
+	u64 ended;		/* and to complete; 0 until one was seen from its start */
+	struct checkpoint {
+		u64 sequence;
+		u64 start;
+		u64 ticket;
+		actor_t thread;
+	} checkpoints[CHECKPOINTS];
+};
+
+static struct checkpoint *checkpoint_of(struct iospan_volume *volume, u64 sequence)
+{
+	return &((struct log *)volume->private)->checkpoints[sequence % CHECKPOINTS];
+}
+
+/* (work), in a worker.  Which filesystem it is for only shows as it writes. */
+static void push_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_task *task = iospan_task_enter();
+
+	if (task)
+		task->commit.start = iospan_now();
+}
+
+/* (context, iclog), in that worker, for its first record and again for its last. */
+static void checkpoint_written(struct ftrace_regs *fregs)
+{
+	const struct checkpoint_context *context = ARG(struct checkpoint_context *, 0);
+	struct iospan_volume *volume = iospan_volume_by_info(context->list->log->mount);
+	const struct iospan_task *task = iospan_task_current();
+	u64 start = task ? task->commit.start : 0;
+	struct log *log;
+
+	if (!volume)
+		return;
+	log = (struct log *)volume->private;
+	spin_lock(&volume->journal.lock);
+	if (context->sequence > log->begun) {
+		log->begun = context->sequence;
+		*checkpoint_of(volume, log->begun) =
+			(struct checkpoint){ log->begun, start, start, iospan_actor(current) };
+	}
+	spin_unlock(&volume->journal.lock);
+	iospan_journal_closing(volume, start);
+}
+
+/* (context).  If it has failed, the log was shut down first. */
+static void checkpoint_completes(struct ftrace_regs *fregs)
+{
+	const struct checkpoint_context *context = ARG(struct checkpoint_context *, 0);
+	struct iospan_volume *volume = iospan_volume_by_info(context->list->log->mount);
+	const struct checkpoint *checkpoint;
+
+	if (!volume)
+		return;
+	spin_lock(&volume->journal.lock);
+	checkpoint = checkpoint_of(volume, context->sequence);
+	if (checkpoint->sequence == context->sequence) {
+		((struct log *)volume->private)->ended = context->sequence;
+		iospan_journal_covered(volume, checkpoint->ticket, checkpoint->start,
+				       checkpoint->thread);
+	}
+	spin_unlock(&volume->journal.lock);
+}
+
+/* (mp, flags).  A worker does this every fs.xfs.xfssyncd_centisecs, however idle the log. */
+static void force_begins(struct ftrace_regs *fregs)
+{
+	const void *mount = ARG(void *, 0);
+	struct iospan_task *task = iospan_volume_by_info(mount) ? iospan_task_enter() :
+								  iospan_task_current();
+
+	if (task)
+		task->commit = (struct iospan_own_commit){ mount, iospan_now() };
+}
+
+/* xlog_iclog_force, whose header is private: the force has had all changes pushed. */
+static void force_has_pushed(void)
+{
+	struct iospan_task *task = iospan_task_current();
+	struct iospan_volume *volume;
+	struct checkpoint *last;
+	struct log *log;
+
+	if (!task || !task->commit.fs_info)
+		return;
+	volume = iospan_volume_by_info(task->commit.fs_info);
+	task->commit.fs_info = NULL;
+	if (!volume || volume->filesystem != iospan_xfs_layer.filesystem)
+		return;
+
+	log = (struct log *)volume->private;
+	spin_lock(&volume->journal.lock);
+	last = checkpoint_of(volume, log->begun);
+	if (log->ended != log->begun)
+		last->ticket = max(last->ticket, task->commit.start);
+	else if (log->ended)
+		iospan_journal_covered(volume, task->commit.start, task->commit.start,
+				       iospan_actor(current));
+	spin_unlock(&volume->journal.lock);
+}
+
+static void probe_xlog_iclog_force(void *data, void *iclog, unsigned long caller)
+{
+	PROBE_GUARDED(force_has_pushed());
+}
 
 /* (file, start, end, datasync), in the caller. */
 static void fsync_begins(struct ftrace_regs *fregs)
@@ -23,6 +149,8 @@ static void log_shutdown_begins(struct ftrace_regs *fregs)
 		iospan_volume_break(*log);
 }
 
+#define BACKGROUND	"durability without fsync on xfs"
+
 static struct iospan_hook hooks[] = {
 	HOT_FUNCTION(xfs_file_write_iter, iospan_write_method, FOR_CPU, "fs.cpu on xfs"),
 	FUNCTION(xfs_file_fsync, fsync_begins, FOR_CPU | FOR_DATA, "durability by fsync on xfs"),
@@ -30,6 +158,11 @@ static struct iospan_hook hooks[] = {
 		 "noticing that xfs has shut down"),
 	FUNCTION(xlog_force_shutdown, log_shutdown_begins, FOR_DATA,
 		 "noticing that xfs has shut down"),
+	FUNCTION(xlog_cil_committed, checkpoint_completes, FOR_DATA, BACKGROUND),
+	FUNCTION(xlog_cil_set_ctx_write_state, checkpoint_written, FOR_DATA, BACKGROUND),
+	FUNCTION(xlog_cil_push_work, push_begins, FOR_DATA, BACKGROUND),
+	TRACEPOINT(xlog_iclog_force, FOR_DATA, BACKGROUND),
+	FUNCTION(xfs_log_force, force_begins, FOR_DATA, BACKGROUND),
 	{}
 };
 
@@ -50,7 +183,13 @@ static const struct iospan_rule rules[] = {
 	{}
 };
 
-static const struct iospan_filesystem xfs = { "xfs", BARRIERS_ON };
+static struct iospan_filesystem xfs = {
+	.types = TYPES("xfs"),
+	.hooked = true,
+	.timed_commits = true,
+	.barriers = BARRIERS_ON,
+	.private_size = sizeof(struct log),
+};
 
 struct iospan_layer iospan_xfs_layer = {
 	.module = "xfs",

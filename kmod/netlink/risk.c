@@ -40,7 +40,7 @@ static void count(const struct iospan_data *data, u64 held, void *arg)
 	survey->all.bytes[survey->state] += held;
 	survey->file.oldest = max(survey->file.oldest, age);
 	survey->all.oldest = max(survey->all.oldest, age);
-	iospan_spread(survey->ages, elapsed(data->last, survey->now), age, data->bytes);
+	iospan_data_spread(data, survey->now, survey->ages);
 }
 
 static void survey_file(struct iospan_file *file, void *arg)
@@ -55,11 +55,11 @@ static void survey_file(struct iospan_file *file, void *arg)
 	iospan_dirty_survey(file, count, survey);
 	survey->state = IOSPAN_STATE_WRITTEN;
 	hlist_for_each_entry(batch, &file->settled, on_file)
-		if (!batch->pooled)
+		if (batch->scope != SCOPE_POOLED)
 			count(&batch->data, batch->held, survey);
 	own = survey->file;
 	hlist_for_each_entry(batch, &file->settled, on_file)
-		if (batch->pooled)
+		if (batch->scope == SCOPE_POOLED)
 			count(&batch->data, batch->held, survey);
 	survey->file = own;
 

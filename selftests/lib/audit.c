@@ -17,27 +17,56 @@ static struct step steps[STEPS_MAX];
 static struct unit found[FILES][FILE_UNITS];
 static uint32_t n_steps;
 
-static bool covers(const struct step *step, uint32_t file, uint32_t index)
+static struct unit left_by(uint32_t number, uint32_t index)
 {
-	return step->file == file && index >= step->first && index - step->first < step->count;
+	const struct step *step = &steps[number];
+
+	if (step->action == WRITE)
+		return unit_of(number, step->file, index);
+	if (step->action == ZERO)
+		return (struct unit){};
+	return unit_of(SOURCE_STEP, SOURCE, step->from + index - step->first);
 }
 
-/* The unit is as this step left it, or as a later one did. */
+/* The unit is as this step or a later one left it, where it was or where a later one put it. */
 static bool has_survived(uint32_t number, uint32_t index)
 {
-	uint32_t file = steps[number].file;
+	static struct unit contents[STEPS_MAX];
+	static uint32_t places[STEPS_MAX];
+	uint32_t file = steps[number].file, n_contents = 0, n_places = 0;
 
-	for (; number < n_steps; number++) {
-		struct unit left = {};
+	for (places[n_places++] = index; number < n_steps; number++) {
+		const struct step *step = &steps[number];
+		bool covered = index - step->first < step->count;
 
-		if (!covers(&steps[number], file, index))
+		if (step->file != file || index < step->first || step->action == OTHER)
 			continue;
-		if (steps[number].action == WRITE)
-			left = unit_of(number, file, index);
-		if (!memcmp(&left, &found[file][index], UNIT))
+		if (step->action == COLLAPSE && covered)
+			return true;
+		if (step->action == COLLAPSE)
+			places[n_places++] = index -= step->count;
+		else if (step->action == INSERT)
+			places[n_places++] = index += step->count;
+		else if (covered)
+			contents[n_contents++] = left_by(number, index);
+		/* It was truncated away before it would have moved out of the file. */
+		if (index >= FILE_UNITS)
 			return true;
 	}
+	while (n_places--)
+		for (uint32_t i = 0; i < n_contents; i++)
+			if (!memcmp(&contents[i], &found[file][places[n_places]], UNIT))
+				return true;
 	return false;
+}
+
+static void print_history(uint32_t file)
+{
+	for (const struct step *step = steps; step < steps + n_steps; step++)
+		if (step->file == file)
+			warnx("  step %td: action %d on %u units at %u%s, %s", step - steps, step->action,
+			      step->count, step->first, step->syncs ? ", syncing" : "",
+			      is_request(step) ? iospan_state_name(step->state) : "no request");
 }
 
 static bool is_missing(uint32_t number)
@@ -47,9 +76,11 @@ static bool is_missing(uint32_t number)
 	for (uint32_t index = step->first; index < step->first + step->count; index++) {
 		if (has_survived(number, index))
 			continue;
-		if (step->state == IOSPAN_STATE_DURABLE)
-			warnx("step %u wrote %u units at %u of file %u, but unit %u has stamp %u", number,
-			      step->count, step->first, step->file, index, found[step->file][index].stamp);
+		if (step->state != IOSPAN_STATE_DURABLE)
+			return true;
+		warnx("step %u wrote %u units at %u of file %u, but unit %u has stamp %u", number,
+		      step->count, step->first, step->file, index, found[step->file][index].stamp);
+		print_history(step->file);
 		return true;
 	}
 	return false;
@@ -79,7 +110,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: audit HISTORY");
 	load(argv[1]);
 	for (uint32_t number = 0; number < n_steps; number++) {
-		if (steps[number].action != WRITE)
+		if (!is_request(&steps[number]))
 			continue;
 		all[steps[number].state]++;
 		missing[steps[number].state] += is_missing(number);

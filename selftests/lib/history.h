@@ -16,19 +16,36 @@
 #define FILE_UNITS	4096
 #define STEPS_MAX	4096
 
-enum action { WRITE, TRUNCATE, SYNC, PUSH };
+#define SOURCE		FILES		/* /mnt/4, which only ever lends its units */
+#define SOURCE_STEP	STEPS_MAX
+
+enum action {
+	WRITE,
+	COPY,		/* a write of the source's units, by a reflink where there are any */
+	CLONE,		/* the same by an ioctl, which is no request */
+	ZERO,		/* a truncate too */
+	COLLAPSE,
+	INSERT,
+	OTHER,		/* it leaves every unit as it was */
+};
 
 struct step {
 	enum action action;
 	uint32_t file;
-	uint32_t first;		/* unit; for a truncate, the first to go */
+	uint32_t first;		/* unit */
 	uint32_t count;
+	uint32_t from;		/* the source's first unit */
 	uint32_t state;		/* enum iospan_state */
 	bool syncs;
 	bool in_background;	/* it became durable before any later sync began */
 	uint64_t began_ns;
 	uint64_t ended_ns;
 };
+
+static inline bool is_request(const struct step *step)
+{
+	return step->action == WRITE || step->action == COPY;
+}
 
 struct unit {
 	uint32_t stamp;		/* the step's index plus one, since a hole reads 0 */
@@ -41,7 +58,7 @@ static inline struct unit unit_of(uint32_t step, uint32_t file, uint32_t index)
 	struct unit unit = { step + 1, file * FILE_UNITS + index, {} };
 
 	for (size_t i = 0; i < UNIT / 4 - 2; i++)
-		unit.filler[i] = (unit.stamp * 2654435761U) ^ (unit.place + i);
+		unit.filler[i] = (unit.stamp * 2654435761U) ^ unit.place;	/* it compresses */
 	return unit;
 }
 

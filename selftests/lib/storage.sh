@@ -156,6 +156,16 @@ flush_often() {
 	sync -f /mnt
 }
 
+# commit_every SECONDS: for the $FS that is next mounted, with $COMMIT among its options.
+commit_every() {
+	COMMIT=commit=$1
+	[ "$FS" = xfs ] || return 0
+	# shellcheck disable=SC2034
+	COMMIT=''
+	need xfs
+	tune /proc/sys/fs/xfs/xfssyncd_centisecs $(($1 * 100))
+}
+
 # dirty_limits BACKGROUND_MIB THROTTLE_MIB.  Writing a ratio is what clears a limit in bytes.
 dirty_limits() {
 	local vm=/proc/sys/vm
