@@ -66,6 +66,8 @@ int playback_walk(struct playback *playback, const struct iospan_handlers *handl
 		die("%s: %s", playback->name, iospan_reader_error(playback->reader));
 	if (!result && handlers)
 		result = iospan_joiner_finish(walk.joiner);
+	if (result == -ENOMEM)
+		die("out of memory");
 	if (result < 0)
 		die("%s: corrupt: a block holds a malformed record", playback->name);
 	iospan_joiner_free(walk.joiner);
@@ -75,6 +77,7 @@ int playback_walk(struct playback *playback, const struct iospan_handlers *handl
 		     text_count(recording->calls).s, plural(recording->calls));
 	playback->warned = recording->cut_short;
 	playback->ended = recording->totals ? recording->session : NULL;
+	playback->source.totals = recording->totals;
 	return result;
 }
 
@@ -201,17 +204,41 @@ void playback_summarise(struct playback *playback, const struct selection *selec
 			struct summary *summary)
 {
 	struct survey *survey = &summary->survey;
-	bool narrows = selection && selection->narrows;
 
-	*survey = (struct survey){ .selection = selection, .keys = narrows ? keys : 0 };
+	*survey = (struct survey){ .selection = selection, .keys = keys };
 	survey_take(survey, &playback->source);
-	if (!narrows && !playback->recording->totals) {
-		survey_release(survey);
-		*survey = (struct survey){ .keys = keys };
-		survey_take(survey, &playback->source);
-	}
-	summary->totals = survey->totals ?: playback->recording->totals;
+	summary->totals = survey->totals;
 	summary->counts = playback_counts(playback, selection, survey->requests);
+	if (selection && !survey->requests)
+		selection_explain(selection, playback->name);
+}
+
+struct iospan_run playback_run(const struct playback *playback, const struct selection *selection,
+			       const struct summary *summary)
+{
+	const struct iospan_recording *recording = playback->recording;
+	const struct iospan_row *all = iospan_totals_row(summary->totals, IOSPAN_KEY_ALL), *whole;
+	struct iospan_run run = {
+		.size = sizeof(run), .model = recording->model, .totals = summary->totals,
+		.length_ns = holds_all(recording, selection) ? summary->survey.length_ns : 0,
+		.cut_short = recording->cut_short,
+	};
+	uint64_t read_ns = all->latency_ns + summary->survey.unchosen_ns;
+
+	if (!playback->ended || !all->calls)
+		return run;
+	run.missing_calls = playback->ended->unseen;
+	run.missing_ns = all->latency_ns / all->calls * run.missing_calls;
+
+	/* The totals have every call.  A filter has only the file's, and any other may be its own. */
+	whole = iospan_totals_row(recording->totals, IOSPAN_KEY_ALL);
+	if (selection->narrows && whole->calls > recording->calls &&
+	    (summary->counts.sample || summary->counts.lost > run.missing_calls)) {
+		run.missing_calls += summary->counts.sample ? whole->calls - recording->calls :
+				     summary->counts.lost - run.missing_calls;
+		run.missing_ns += whole->latency_ns > read_ns ? whole->latency_ns - read_ns : 0;
+	}
+	return run;
 }
 
 struct text playback_sample(const struct playback *playback)

@@ -39,6 +39,9 @@ struct summary {
 /* Release its survey afterwards. */
 void playback_summarise(struct playback *playback, const struct selection *selection, uint32_t keys,
 			struct summary *summary);
+/* A summary, as one side of a comparison. */
+struct iospan_run playback_run(const struct playback *playback, const struct selection *selection,
+			       const struct summary *summary);
 /* Once it has been walked, of which "taken" requests were selected. */
 struct counts playback_counts(const struct playback *playback, const struct selection *selection,
 			      uint64_t taken);

@@ -18,6 +18,8 @@
 #include "util/fail.h"
 #include "util/text.h"
 
+#define LISTED_BYTES	400
+
 /* A file that is yet to be made is fine, in a directory that exists. */
 static const char *resolve_path(const char *typed)
 {
@@ -114,13 +116,15 @@ static bool is_node_of(const char *path, dev_t dev)
 
 /*
  * The superblock of btrfs or overlayfs has a number of its own, which stat() does not
- * give.  Add that of the mount with this id, or of those on this device.
+ * give.  Add that of the mount with this id, or of those on this device.  False if
+ * there is no such mount.
  */
-static void add_superblocks(struct iospan_settings *settings, int mount_id, dev_t device)
+static bool add_superblocks(struct iospan_settings *settings, int mount_id, dev_t device)
 {
 	FILE *mounts = fopen("/proc/self/mountinfo", "re");
 	char *line = NULL, source[PATH_MAX];
 	unsigned int major, minor;
+	bool mounted = false;
 	size_t size;
 	int id;
 
@@ -130,43 +134,88 @@ static void add_superblocks(struct iospan_settings *settings, int mount_id, dev_
 		if (sscanf(line, "%d %*d %u:%u", &id, &major, &minor) != 3 ||
 		    sscanf(strstr(line, " - ") ?: "", " - %*s %4095s", source) != 1)
 			continue;
-		if (device ? is_node_of(source, device) : id == mount_id)
+		if (device ? !is_node_of(source, device) && makedev(major, minor) != device : id != mount_id)
+			continue;
+		mounted = true;
+		if (!major)
 			add_dev(settings, makedev(major, minor));
 	}
 	free(line);
 	fclose(mounts);
+	return mounted;
 }
 
-/* Files on a volume or an array are on its disks too, and on the disks of their partitions. */
-static void add_device(struct iospan_settings *settings, dev_t dev)
+/*
+ * Files on a volume or an array are on its disks too, and on the disks of their partitions.
+ * False if nothing is mounted from any of these.
+ */
+static bool add_device(struct iospan_settings *settings, dev_t dev)
 {
-	glob_t holders = { };
+	struct text directory = text_format("/sys/dev/block/%u:%u", major(dev), minor(dev));
+	glob_t holders = { }, partitions = { };
+	bool mounted;
 
 	add_dev(settings, dev);
-	add_superblocks(settings, -1, dev);
-	glob(text_format("/sys/dev/block/%u:%u/{,*/}holders/*", major(dev), minor(dev)).s,
-	     GLOB_BRACE, NULL, &holders);
+	mounted = add_superblocks(settings, -1, dev);
+	glob(text_format("%s/*/partition", directory.s).s, 0, NULL, &partitions);
+	for (size_t i = 0; i < partitions.gl_pathc; i++) {
+		dev_t partition = dev_at(dirname(partitions.gl_pathv[i]));
+
+		mounted |= partition && add_superblocks(settings, -1, partition);
+	}
+	glob(text_format("%s/{,*/}holders/*", directory.s).s, GLOB_BRACE, NULL, &holders);
 	for (size_t i = 0; i < holders.gl_pathc; i++) {
 		dev_t holder = dev_at(holders.gl_pathv[i]);
 
-		if (holder)
-			add_device(settings, holder);
+		mounted |= holder && add_device(settings, holder);
 	}
+	globfree(&partitions);
 	globfree(&holders);
+	return mounted;
+}
+
+static struct long_text list_devices(void)
+{
+	struct long_text list = { "none" };
+	glob_t found = { };
+	size_t used = 0;
+
+	glob("/sys/class/block/*", 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && used < LISTED_BYTES; i++) {
+		const char *directory = found.gl_pathv[i];
+		char line[256];
+
+		if (!read_line(directory, "size", line, sizeof(line)) || !strcmp(line, "0"))
+			continue;
+		used += sprintf(list.s + used, "%s%s", used ? ", " : "", strrchr(directory, '/') + 1);
+		if (read_line(directory, "dm/name", line, sizeof(line)))
+			used += sprintf(list.s + used, " (%s)", line);
+		if (used >= LISTED_BYTES)
+			sprintf(list.s + used, ", ...");
+	}
+	globfree(&found);
+	return list;
 }
 
 static void resolve_device(struct iospan_settings *settings, const char *typed)
 {
-	const char *name = !strncmp(typed, "/dev/mapper/", 12) ? typed + 12 : typed;
-	dev_t dev = named_device(name);
+	char name[IOSPAN_DEVICE_NAME_SIZE];
 	struct statx file = { };
+	bool exists = !statx(AT_FDCWD, typed, 0, STATX_TYPE | STATX_MNT_ID, &file);
+	dev_t dev = 0;
 
-	if (!dev && statx(AT_FDCWD, typed, 0, STATX_TYPE | STATX_MNT_ID, &file))
-		die_usage("--device \"%s\": no such device, mapper name or mount point", typed);
-	if (S_ISBLK(file.stx_mode))
+	iospan_device_name(typed, name);
+	if (!exists || !strchr(typed, '/'))
+		dev = named_device(name);
+	if (!dev && !exists)
+		die_usage("--device \"%s\": no such device, mapper name or mount point; the devices are: %s",
+			  typed, list_devices().s);
+	if (!dev && S_ISBLK(file.stx_mode))
 		dev = makedev(file.stx_rdev_major, file.stx_rdev_minor);
 	if (dev) {
-		add_device(settings, dev);
+		if (!add_device(settings, dev))
+			note("nothing is mounted from %s here; the devices are: %s", typed,
+			     list_devices().s);
 		return;
 	}
 	if (!(file.stx_attributes & STATX_ATTR_MOUNT_ROOT))

@@ -1,67 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "playback.h"
 #include "selection.h"
 #include "util/fail.h"
 
-static void add_device(struct selection *selection, const char *name, size_t length)
+#define SAMPLES_MAX	8
+#define DEVICES_SHOWN	32
+
+enum trait { TRAIT_PID, TRAIT_COMM, TRAIT_CGROUP, TRAIT_PATH, TRAIT_OP, N_TRAITS };
+
+/* What the requests are like, for as long as none has matched. */
+struct census {
+	bool matched;
+	uint64_t longest_ns;
+	uint64_t end_ns;
+	uint32_t last_pid;
+	struct samples {
+		size_t n;
+		char *values[SAMPLES_MAX + 1];	/* the last only shows that there are more */
+	} traits[N_TRAITS];
+};
+
+/* To free(). */
+static char *list_devices(const struct iospan_devices *devices, bool only_used)
 {
-	if (selection->n_devices < SELECTION_DEVICES_MAX)
-		snprintf(selection->devices[selection->n_devices++], sizeof(*selection->devices),
-			 "%.*s", (int)length, name);
-}
+	const struct iospan_device *device;
+	size_t size, shown = 0;
+	char *list;
+	FILE *file = must(open_memstream(&list, &size));
 
-static const char *without(const char *prefix, const char *text)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
-}
-
-/* Add each device whose fact "block.DEVICE.property" has this value. */
-static bool add_devices_with(struct selection *selection, const struct iospan_recording *recording,
-			     const char *property, const char *value)
-{
-	size_t before = selection->n_devices;
-
-	for (size_t i = 0; i < recording->n_facts; i++) {
-		const struct iospan_fact *fact = &recording->facts[i];
-		const char *device = without("block.", fact->name), *dot = strrchr(device, '.');
-
-		if (device != fact->name && dot && !strcmp(dot + 1, property) &&
-		    !strcmp(fact->value, value))
-			add_device(selection, device, dot - device);
+	for (size_t i = 0; (device = iospan_devices_at(devices, i)) && shown < DEVICES_SHOWN; i++) {
+		if (only_used && !device->used)
+			continue;
+		fprintf(file, "%s%s", shown++ ? ", " : "", device->name);
+		if (device->alias)
+			fprintf(file, " (%s)", device->alias);
 	}
-	return selection->n_devices > before;
+	fputs(device ? ", ..." : shown ? "" : "none", file);
+	fclose(file);
+	return must(list);
+}
+
+/* Each call and each fate is seen once, and none is held. */
+static bool learn_call(const struct iospan_request *call, void *devices)
+{
+	if (iospan_devices_learn(call, devices))
+		die("out of memory");
+	return false;
 }
 
 /* The devices and mounts are those of the machine that was recorded. */
-static void resolve_device(struct selection *selection, const struct iospan_recording *recording,
-			   const char *given)
+static void choose_devices(struct selection *selection, const char *const *names,
+			   struct playback *playback)
 {
-	const char *name = without("/dev/", without("/dev/mapper/", given));
-	int length = strlen(given);
-	char fact[4200];
+	struct iospan_devices *devices = must(iospan_devices_new(playback->recording));
 
-	if (*name == '/') {
-		while (length > 1 && given[length - 1] == '/')
-			length--;
-		snprintf(fact, sizeof(fact), "mount.%.*s.device", length, given);
-		name = iospan_recording_fact(recording, fact);
-		if (!name)
-			die("no device was mounted on %s when the recording began; see \"iospan info\", or use --path",
-			    given);
-	} else if (add_devices_with(selection, recording, "name", name)) {
-		return;
+	selection->devices = devices;
+	playback_walk(playback, &(struct iospan_handlers){
+		.size = sizeof(struct iospan_handlers), .arg = devices, .select = learn_call,
+		.request = iospan_devices_learn, .fate = iospan_devices_learn,
+	}, NULL);
+	for (size_t i = 0; i < IOSPAN_FILTER_MAX && names[i]; i++) {
+		if (!iospan_devices_choose(devices, names[i]))
+			continue;
+		if (*names[i] == '/' && strncmp(names[i], "/dev/", strlen("/dev/")))
+			die("no device was mounted on %s when the recording began; use --path, or one of: %s",
+			    names[i], list_devices(devices, false));
+		die("--device \"%s\" matches no device of %s, which has: %s", names[i], playback->name,
+		    list_devices(devices, false));
 	}
-	add_device(selection, name, strlen(name));
-	add_devices_with(selection, recording, "disk", name);
 }
 
 void selection_init(struct selection *selection, const struct options *options,
-		    const struct time_range *range, const struct iospan_recording *recording)
+		    const struct time_range *range, struct playback *playback)
 {
 	const struct iospan_settings *settings = &options->settings;
-	uint64_t start_ns = recording->session->start_ns;
+	uint64_t start_ns = playback->recording->session->start_ns;
 
 	if (range->to_ns && range->to_ns <= range->from_ns)
 		die_usage("--to must come after --from");
@@ -71,11 +88,80 @@ void selection_init(struct selection *selection, const struct options *options,
 		.narrows = options_filter(options) || settings->slower_ns || range->from_ns ||
 			   range->to_ns,
 		.settings = settings,
+		.start_ns = start_ns,
 		.from_ns = range->from_ns ? start_ns + range->from_ns : 0,
 		.to_ns = range->to_ns ? start_ns + range->to_ns : UINT64_MAX,
+		.census = must(calloc(1, sizeof(struct census))),
 	};
-	for (size_t i = 0; i < IOSPAN_FILTER_MAX && options->devices[i]; i++)
-		resolve_device(selection, recording, options->devices[i]);
+	if (options->devices[0])
+		choose_devices(selection, options->devices, playback);
+}
+
+void selection_release(struct selection *selection)
+{
+	for (struct samples *s = selection->census->traits; s < selection->census->traits + N_TRAITS; s++)
+		while (s->n)
+			free(s->values[--s->n]);
+	free(selection->census);
+	iospan_devices_free(selection->devices);
+}
+
+static void sample(struct samples *samples, const char *value)
+{
+	if (!value || samples->n > SAMPLES_MAX)
+		return;
+	for (size_t i = 0; i < samples->n; i++)
+		if (!strcmp(samples->values[i], value))
+			return;
+	samples->values[samples->n++] = must(strdup(value));
+}
+
+static void count_rejected(const struct selection *selection, const struct iospan_request *request)
+{
+	const struct iospan_settings *settings = selection->settings;
+	struct census *census = selection->census;
+
+	if (census->longest_ns < request->latency_ns)
+		census->longest_ns = request->latency_ns;
+	if (census->end_ns < request->start_ns + request->latency_ns)
+		census->end_ns = request->start_ns + request->latency_ns;
+	if (settings->pids[0] && request->task.pid != census->last_pid)
+		sample(&census->traits[TRAIT_PID], text_format("%u", request->task.pid).s);
+	census->last_pid = request->task.pid;
+	sample(&census->traits[TRAIT_COMM], settings->comm ? request->task.comm : NULL);
+	sample(&census->traits[TRAIT_CGROUP], settings->cgroup ? request->task.cgroup : NULL);
+	sample(&census->traits[TRAIT_PATH], settings->path ? request->path : NULL);
+	sample(&census->traits[TRAIT_OP], settings->ops ? iospan_op_name(request->op) : NULL);
+}
+
+void selection_explain(const struct selection *selection, const char *file_name)
+{
+	static const char *const words[N_TRAITS] = { "pids", "comms", "cgroups", "paths", "ops" };
+	const struct census *census = selection->census;
+	char *text, *devices;
+	size_t size;
+	FILE *file;
+
+	if (census->matched || !census->end_ns)
+		return;
+	file = must(open_memstream(&text, &size));
+	for (size_t trait = 0; trait < N_TRAITS; trait++)
+		for (size_t i = 0; i < census->traits[trait].n; i++)
+			fprintf(file, "%s %s", i ? "," : text_format("; its %s:", words[trait]).s,
+				i < SAMPLES_MAX ? census->traits[trait].values[i] : "...");
+	if (selection->devices) {
+		devices = list_devices(selection->devices, true);
+		fprintf(file, "; its requests' devices: %s", devices);
+		free(devices);
+	}
+	if (selection->settings->slower_ns)
+		fprintf(file, "; its slowest call took %s", text_time(census->longest_ns).s);
+	if ((selection->from_ns || selection->to_ns != UINT64_MAX) && census->end_ns > selection->start_ns)
+		fprintf(file, "; its last call ended after %s",
+			text_time(census->end_ns - selection->start_ns).s);
+	fclose(file);
+	note("no request in %s matches the filters%s", file_name, (char *)must(text));
+	free(text);
 }
 
 static bool lies_within(const char *path, const char *top)
@@ -97,14 +183,6 @@ static bool takes_task(const struct iospan_settings *settings, const struct iosp
 	       (!settings->comm || !strcmp(settings->comm, task->comm ?: ""));
 }
 
-static bool takes_device(const struct selection *selection, const char *device)
-{
-	for (size_t i = 0; device && i < selection->n_devices; i++)
-		if (!strcmp(selection->devices[i], device))
-			return true;
-	return !selection->n_devices;
-}
-
 /* Any overlap counts: the call that matters at some moment may have begun long before it. */
 static bool takes_time(const struct selection *selection, uint64_t start_ns, uint64_t latency_ns)
 {
@@ -114,13 +192,20 @@ static bool takes_time(const struct selection *selection, uint64_t start_ns, uin
 bool selection_takes(const struct selection *selection, const struct iospan_request *request)
 {
 	const struct iospan_settings *settings = selection->settings;
+	bool takes;
 
-	return !selection->narrows ||
-	       (request->latency_ns >= settings->slower_ns &&
+	if (!selection->narrows)
+		return true;
+	takes = request->latency_ns >= settings->slower_ns &&
 		takes_time(selection, request->start_ns, request->latency_ns) &&
 		(!settings->ops || (request->op < 32 && settings->ops & 1U << request->op)) &&
 		takes_task(settings, &request->task, request->tid) &&
-		lies_within(request->path, settings->path) && takes_device(selection, request->device));
+		lies_within(request->path, settings->path) &&
+		(!selection->devices || iospan_devices_chosen(selection->devices, request->device));
+	selection->census->matched |= takes;
+	if (!selection->census->matched)
+		count_rejected(selection, request);
+	return takes;
 }
 
 bool selection_takes_span(const struct selection *selection, const struct iospan_span_record *span)

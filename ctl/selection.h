@@ -6,7 +6,7 @@
 #include "options.h"
 #include "util/parse.h"
 
-#define SELECTION_DEVICES_MAX	64
+struct playback;
 
 /* Counted from the start of the recording.  A "to_ns" of 0 is its end. */
 struct time_range {
@@ -23,16 +23,19 @@ struct time_range {
 struct selection {
 	bool narrows;		/* else it takes every request */
 	const struct iospan_settings *settings;
-	uint64_t from_ns;	/* points in time */
+	uint64_t start_ns;	/* points in time */
+	uint64_t from_ns;
 	uint64_t to_ns;
-	size_t n_devices;
-	char devices[SELECTION_DEVICES_MAX][32];	/* the kernel's names */
+	struct iospan_devices *devices;		/* NULL takes any */
+	struct census *census;
 };
 
-
-/* Dies if a filter makes no sense for this recording. */
+/* Dies if a filter makes no sense for this recording.  A filter of devices walks it. */
 void selection_init(struct selection *selection, const struct options *options,
-		    const struct time_range *range, const struct iospan_recording *recording);
+		    const struct time_range *range, struct playback *playback);
+void selection_release(struct selection *selection);
+/* After a walk: if it took nothing, say so on standard error, and what there was. */
+void selection_explain(const struct selection *selection, const char *file_name);
 bool selection_takes(const struct selection *selection, const struct iospan_request *request);
 /* Only the filters of tasks and time apply to spans. */
 bool selection_takes_span(const struct selection *selection, const struct iospan_span_record *span);

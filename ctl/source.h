@@ -17,6 +17,7 @@ typedef void (*mark_fn)(const struct mark *mark, void *arg);
 
 struct source {
 	const struct iospan_model *model;
+	const struct iospan_totals *totals;	/* the session's, once walked; may be NULL */
 
 	/* Walk from the start.  Returns what a handler stopped with, or 0. */
 	int (*walk)(struct source *source, const struct iospan_handlers *handlers);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
 #include "survey.h"
 #include "util/fail.h"
 #include "waiting.h"
@@ -7,6 +9,7 @@ struct surveyor {
 	struct survey *survey;
 	struct iospan_tally *tally;
 	struct waiting waiting;
+	struct waiting dirty, written;	/* those that ended so */
 	uint64_t longest_ns;
 };
 
@@ -16,8 +19,7 @@ static void count_fate(struct surveyor *s, const struct iospan_durability *durab
 		       uint64_t writes, uint64_t bytes)
 {
 	s->survey->writes[durability->state] += writes;
-	if (s->tally)
-		iospan_tally_add_fate(s->tally, durability, bytes);
+	iospan_tally_add_fate(s->tally, durability, bytes);
 }
 
 /* Counts every call, and has only those joined that may turn out to be the slowest. */
@@ -26,14 +28,16 @@ static bool count_call(const struct iospan_request *call, void *arg)
 	struct surveyor *s = arg;
 	struct survey *survey = s->survey;
 
-	if (survey->selection && !selection_takes(survey->selection, call))
+	if (survey->selection && !selection_takes(survey->selection, call)) {
+		survey->unchosen_ns += call->latency_ns;
 		return false;
-	if (s->tally && iospan_tally_add(call, s->tally))
+	}
+	if (iospan_tally_add(call, s->tally))
 		die("out of memory");
 	if (call->durability)
 		survey->writes[call->durability->state]++;
 	else if (call->flags & IOSPAN_CALL_FOLLOWED)
-		waiting_add(&s->waiting, call->id, s->tally ? call->result : 0);
+		waiting_add(&s->waiting, call->id, MAX(call->result, 0));
 	else if (call->op == IOSPAN_OP_WRITE && call->result > 0)
 		count_fate(s, &unknown_fate, 1, call->result);
 
@@ -45,11 +49,17 @@ static bool count_call(const struct iospan_request *call, void *arg)
 
 static int take_fate(const struct iospan_request *request, void *arg)
 {
+	const struct iospan_durability *fate = request->durability ?: &unknown_fate;
 	struct surveyor *s = arg;
 	uint64_t bytes;
 
-	if (waiting_take(&s->waiting, request->id, &bytes))
-		count_fate(s, request->durability ?: &unknown_fate, 1, bytes);
+	if (!waiting_take(&s->waiting, request->id, &bytes))
+		return 0;
+	count_fate(s, fate, 1, bytes);
+	if (bytes && fate->state == IOSPAN_STATE_DIRTY)
+		waiting_add(&s->dirty, request->id, 0);
+	else if (bytes && fate->state == IOSPAN_STATE_WRITTEN)
+		waiting_add(&s->written, request->id, 0);
 	return 0;
 }
 
@@ -64,12 +74,36 @@ static int take_candidate(const struct iospan_request *request, void *arg)
 	return take_fate(request, s);
 }
 
+static int place_call(const struct iospan_request *call, void *arg)
+{
+	struct surveyor *s = arg;
+	uint64_t bytes;
+
+	if (waiting_take(&s->dirty, call->id, &bytes))
+		iospan_tally_add_place(s->tally, call, IOSPAN_STATE_DIRTY);
+	else if (waiting_take(&s->written, call->id, &bytes))
+		iospan_tally_add_place(s->tally, call, IOSPAN_STATE_WRITTEN);
+	return 0;
+}
+
+static void settle_totals(struct surveyor *s, const struct iospan_totals *session)
+{
+	struct survey *survey = s->survey;
+	struct iospan_totals *counted = must(iospan_tally_totals(s->tally));
+	const struct iospan_row *all = iospan_totals_row(counted, IOSPAN_KEY_ALL);
+
+	survey->length_ns = all->now_ns - all->start_ns;
+	survey->totals = counted;
+	if (!session)
+		return;
+	survey->totals = must(iospan_totals_refine(session, counted,
+						   survey->selection && survey->selection->narrows));
+	iospan_totals_free(counted);
+}
+
 void survey_take(struct survey *survey, struct source *source)
 {
-	struct surveyor s = {
-		.survey = survey,
-		.tally = survey->keys ? must(iospan_tally_new(survey->keys)) : NULL,
-	};
+	struct surveyor s = { .survey = survey, .tally = must(iospan_tally_new(survey->keys)) };
 
 	source->walk(source, &(struct iospan_handlers){
 		.size = sizeof(struct iospan_handlers), .arg = &s,
@@ -77,8 +111,17 @@ void survey_take(struct survey *survey, struct source *source)
 	});
 	count_fate(&s, &unknown_fate, s.waiting.writes, s.waiting.bytes);
 	waiting_release(&s.waiting);
-	if (s.tally)
-		survey->totals = must(iospan_tally_totals(s.tally));
+
+	/* Few writes end at risk, so a second walk costs less than keeping the place of all. */
+	if (s.dirty.writes + s.written.writes > 1 &&
+	    (!source->totals || (survey->selection && survey->selection->narrows)))
+		source->walk(source, &(struct iospan_handlers){
+			.size = sizeof(struct iospan_handlers), .flags = IOSPAN_JOIN_CALLS_ONLY,
+			.request = place_call, .arg = &s,
+		});
+	waiting_release(&s.dirty);
+	waiting_release(&s.written);
+	settle_totals(&s, source->totals);
 	iospan_tally_free(s.tally);
 }
 

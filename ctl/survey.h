@@ -9,10 +9,12 @@
 struct survey {
 	/* Given. */
 	const struct selection *selection;	/* NULL takes every request */
-	uint32_t keys;				/* of the totals to count; 0 for none */
+	uint32_t keys;				/* of the totals to count */
 
 	/* Found. */
 	uint64_t requests;
+	uint64_t length_ns;			/* from the first of them to the last */
+	uint64_t unchosen_ns;			/* inside the calls that it did not take */
 	uint64_t writes[__IOSPAN_STATE_MAX];
 	struct iospan_request *slowest;
 	struct iospan_totals *totals;

@@ -3,22 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "iospan.h"
+#include "totals.h"
 
 /* Below this much of the bottleneck, naming someone would send people the wrong way. */
 #define CULPRIT_SHARE_MIN	(1.0 / 3)
 #define DEVICE_SHARE_MIN	0.5
 /* Of the mean wait in the slowest calls: anything shorter is not what made them slow. */
 #define TAIL_WAIT_MIN		0.5
-
-static uint64_t population(const struct iospan_row *row)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < row->n_buckets; i++)
-		count += row->buckets[i].count;
-	return count;
-}
 
 /* So many of "count", rounded up.  The slack keeps 0.99 of 100 from being 100. */
 static uint64_t part_of(uint64_t count, double fraction)
@@ -41,7 +32,7 @@ static struct iospan_estimate estimate(const struct iospan_bucket *bucket, uint6
 
 struct iospan_estimate iospan_percentile(const struct iospan_row *row, double fraction)
 {
-	uint64_t count = population(row), rank = part_of(count, fraction), seen = 0;
+	uint64_t count = row_population(row), rank = part_of(count, fraction), seen = 0;
 
 	if (count && rank == count && row->max_ns && !row->max_is_bound)
 		return (struct iospan_estimate){ row->max_ns, IOSPAN_BOUND_NONE };
@@ -58,7 +49,7 @@ struct iospan_estimate iospan_durable_percentile(const struct iospan_totals *tot
 {
 	const struct iospan_row *durable = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
 	const struct iospan_row *risk = iospan_totals_row(totals, IOSPAN_KEY_RISK);
-	uint64_t rank = part_of(population(durable) + population(risk), fraction), seen = 0;
+	uint64_t rank = part_of(row_population(durable) + row_population(risk), fraction), seen = 0;
 	size_t settled = 0, pending = 0;
 
 	while (rank && (settled < durable->n_buckets || pending < risk->n_buckets)) {
@@ -174,31 +165,61 @@ static double held_up(const struct iospan_row *row, uint64_t set, double least_n
 	return time_in(set, row->stages) * long_part(row, least_ns);
 }
 
+/* The rows of one party that have one kind of link. */
+struct evidence {
+	const struct iospan_row *largest;
+	double largest_ns;
+	double ns;
+};
+
+static struct evidence evidence_on(const struct iospan_row *party, bool exact,
+				   const struct iospan_totals *totals, uint64_t set, double least_ns)
+{
+	struct evidence evidence = { };
+
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+		double ns;
+
+		if (row->key != party->key || (row->link == IOSPAN_LINK_EXACT) != exact ||
+		    !same_party(party, row))
+			continue;
+		ns = held_up(row, set, least_ns);
+		evidence.ns += ns;
+		if (ns > evidence.largest_ns)
+			evidence = (struct evidence){ row, ns, evidence.ns };
+	}
+	return evidence;
+}
+
 /* Waits shorter than "least_ns" count neither for a culprit nor towards "stage_ns". */
 static void find_culprit(struct iospan_verdict *verdict, const struct iospan_totals *totals,
 			 uint64_t set, double stage_ns, double least_ns)
 {
-	const struct iospan_row *best = NULL;
-	double best_ns = 0;
+	struct evidence exact = { }, inferred = { };
 
 	for (size_t i = 0; i < totals->n_rows; i++) {
 		const struct iospan_row *row = totals->rows[i];
-		double own = held_up(row, set, least_ns), ns = 0;
+		double own = held_up(row, set, least_ns);
+		struct evidence sure, unsure;
 
 		stage_ns -= held_up(row, set, 0) - own;
 		if (!own)
 			continue;
-		for (size_t j = 0; j < totals->n_rows; j++)
-			if (totals->rows[j]->key == row->key && same_party(row, totals->rows[j]))
-				ns += held_up(totals->rows[j], set, least_ns);
-		if (!best || ns > best_ns || (ns == best_ns && own > held_up(best, set, least_ns))) {
-			best = row;
-			best_ns = ns;
+		sure = evidence_on(row, true, totals, set, least_ns);
+		unsure = evidence_on(row, false, totals, set, least_ns);
+		if (sure.ns + unsure.ns > exact.ns + inferred.ns) {
+			exact = sure;
+			inferred = unsure;
 		}
 	}
-	if (best && best_ns >= CULPRIT_SHARE_MIN * stage_ns) {
-		verdict->culprit = best;
-		verdict->culprit_share = best_ns / fmax(stage_ns, best_ns);
+	/* What is called exact rests on exact links alone. */
+	if (exact.largest && exact.ns >= fmax(inferred.ns, CULPRIT_SHARE_MIN * stage_ns)) {
+		verdict->culprit = exact.largest;
+		verdict->culprit_share = exact.ns / fmax(stage_ns, exact.ns);
+	} else if (inferred.largest && exact.ns + inferred.ns >= CULPRIT_SHARE_MIN * stage_ns) {
+		verdict->culprit = inferred.largest;
+		verdict->culprit_share = (exact.ns + inferred.ns) / fmax(stage_ns, exact.ns + inferred.ns);
 	}
 }
 

@@ -317,8 +317,10 @@ int iospan_read(struct iospan *io, iospan_batch_fn fn, void *arg, bool *more);
 enum iospan_join_flags {
 	/* Give each call at once, with no durability clock. */
 	IOSPAN_JOIN_CALLS_ONLY	= 1 << 0,
-	/* Keep the order of return, as far as holding back 16,384 requests allows. */
+	/* Keep the order of return.  A write that 16,384 wait behind loses its place, alone. */
 	IOSPAN_JOIN_ORDERED	= 1 << 1,
+	/* The same, but none does: for a stream that ends.  The excess waits in $TMPDIR. */
+	IOSPAN_JOIN_STRICT	= 1 << 2,
 };
 
 struct iospan_handlers {
@@ -414,8 +416,18 @@ int iospan_tally_add(const struct iospan_request *request, void *tally);
 /* The durability clock of so many bytes, whose request was added without one. */
 void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durability *durability,
 			   uint64_t bytes);
+/* Where such a write lies, if it is dirty or written: bytes at risk then count once. */
+void iospan_tally_add_place(struct iospan_tally *tally, const struct iospan_request *write,
+			    uint32_t state);
 struct iospan_totals *iospan_tally_totals(const struct iospan_tally *tally);
 void iospan_tally_free(struct iospan_tally *tally);
+
+/*
+ * The best figures from a session's totals and a tally of its requests.  They are of the
+ * whole session, unless the requests were "chosen" by a filter, which is then their subject.
+ */
+struct iospan_totals *iospan_totals_refine(const struct iospan_totals *session,
+					   const struct iospan_totals *counted, bool chosen);
 
 /* Analysis.  These structures never grow. */
 
@@ -492,6 +504,7 @@ enum iospan_outcome {
 	IOSPAN_SAME,
 	IOSPAN_SLOWER,
 	IOSPAN_FASTER,
+	IOSPAN_INCONCLUSIVE,		/* only from iospan_judge() */
 };
 
 /* One stage's mean time a call, in two runs. */
@@ -506,7 +519,7 @@ struct iospan_change {
 struct iospan_comparison {
 	uint32_t outcome;			/* enum iospan_outcome */
 	const struct iospan_stage *stage;	/* that explains it; NULL if the same */
-	bool in_tail;				/* p99 changed, and the mean did not */
+	bool in_tail;				/* p99 or p95 changed, and the mean did not */
 	double before_ns;			/* the mean call */
 	double after_ns;
 	double drift;				/* how much longer the typical stage took */
@@ -514,10 +527,62 @@ struct iospan_comparison {
 	struct iospan_change stages[2 * IOSPAN_STAGES_MAX];
 };
 
-/* Stages are matched by name.  A "tolerance" of 0.5 lets one mean be 1.5 times the other. */
+/* As iospan_judge(), from totals alone.  What is inconclusive counts as the same. */
 void iospan_compare(const struct iospan_model *before_model, const struct iospan_totals *before,
 		    const struct iospan_model *after_model, const struct iospan_totals *after,
 		    double tolerance, struct iospan_comparison *comparison);
+
+#define IOSPAN_KEYS_JUDGE	(IOSPAN_KEYS_VERDICT | IOSPAN_KEY_BIT(OP))
+
+struct iospan_run {
+	size_t size;
+	const struct iospan_model *model;
+	const struct iospan_totals *totals;	/* with IOSPAN_KEYS_JUDGE */
+	uint64_t length_ns;			/* from its first call to its last */
+	uint64_t missing_calls;			/* that may belong in the totals, and are not */
+	uint64_t missing_ns;			/* inside those */
+	bool cut_short;				/* so more may be missing */
+};
+
+enum iospan_measure {
+	IOSPAN_MEASURE_MEAN,		/* the mean call, where the runs' calls are alike */
+	IOSPAN_MEASURE_WORK,		/* time inside calls, for the same work */
+	IOSPAN_MEASURE_THROUGHPUT,	/* the run's length for the same work, where calls overlap */
+	IOSPAN_MEASURE_P95,
+	IOSPAN_MEASURE_P99,
+};
+
+/* Why a comparison is inconclusive. */
+enum iospan_doubt {
+	IOSPAN_DOUBT_NONE,
+	IOSPAN_DOUBT_FEW_CALLS,
+	IOSPAN_DOUBT_NOISE,
+	IOSPAN_DOUBT_OTHER_WORK,
+	IOSPAN_DOUBT_MIXED,
+	IOSPAN_DOUBT_OUTSIDE_CALLS,
+	IOSPAN_DOUBT_ERRORS,
+	IOSPAN_DOUBT_MISSING,
+};
+
+/* This never grows. */
+struct iospan_judgement {
+	struct iospan_comparison comparison;
+	uint32_t measure;		/* enum iospan_measure */
+	uint32_t doubt;			/* enum iospan_doubt */
+	double before_ns;		/* by that measure, and for the later run's work */
+	double after_ns;
+	double work;			/* of the later run, where the earlier did 1 */
+	bool alike;			/* their calls are of one size, with as many syncs */
+};
+
+/*
+ * Whether the later run does its work faster or slower.  Stages are matched by name.  A
+ * "tolerance" of 0.5 lets one take 1.5 times as long as the other.  -EINVAL for a bad size.
+ */
+int iospan_judge(const struct iospan_run *before, const struct iospan_run *after, double tolerance,
+		 struct iospan_judgement *judgement);
+/* Its calls that are not writes, from the OP rows. */
+uint64_t iospan_totals_syncs(const struct iospan_totals *totals);
 
 /*
  * Writing a recording of a connection's session, whose iospan_error() explains a
@@ -627,6 +692,36 @@ const char *iospan_reader_error(const struct iospan_reader *reader);
 void iospan_reader_free(struct iospan_reader *reader);
 /* NULL if there is none of that name. */
 const char *iospan_recording_fact(const struct iospan_recording *recording, const char *name);
+
+/* The block devices of a recorded machine, and which lie on which. */
+
+struct iospan_devices;
+
+/* This never grows. */
+struct iospan_device {
+	const char *name;		/* the kernel's, as in a request */
+	const char *alias;		/* the mapper's, or NULL */
+	bool used;			/* by a request */
+};
+
+/* It must not outlive the recording. */
+struct iospan_devices *iospan_devices_new(const struct iospan_recording *recording);
+/* An iospan_request_fn.  Requests and their I/Os show what the recording's facts may lack. */
+int iospan_devices_learn(const struct iospan_request *request, void *devices);
+/*
+ * Choose a device and all that is built on it, by its node, its kernel or mapper name,
+ * LVM's "vg/lv", or a mount point.  -ENODEV if there was none of that name.
+ */
+int iospan_devices_choose(struct iospan_devices *devices, const char *name);
+bool iospan_devices_chosen(const struct iospan_devices *devices, const char *kernel_name);
+/* NULL past the last. */
+const struct iospan_device *iospan_devices_at(const struct iospan_devices *devices, size_t index);
+void iospan_devices_free(struct iospan_devices *devices);
+
+#define IOSPAN_DEVICE_NAME_SIZE	128
+
+/* The kernel's or the mapper's name in what a person typed: "/dev/my-vg/lv" gives "my--vg-lv". */
+void iospan_device_name(const char *typed, char name[IOSPAN_DEVICE_NAME_SIZE]);
 
 #pragma GCC visibility pop
 

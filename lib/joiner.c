@@ -7,38 +7,61 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "attic.h"
 #include "attribute.h"
 #include "decode.h"
 #include "delta.h"
 #include "options.h"
 
 #define HELD_BACK_MAX	16384
+#define PARCEL_MIN	16	/* requests; fewer are not worth a trip to the attic */
+/* A DURABILITY record that has not come in this long was among those overwritten. */
+#define DESPAIR_NS	UINT64_C(600000000000)
 #define FIRST_BITS	10
 #define PACK_FROM	4096	/* waiting writes; fewer stay in the CPU's cache as they are */
 
 struct held {
 	TAILQ_ENTRY(held) queue;
 	struct held *next;		/* in its chain, while it waits */
-	uint64_t id;
+	union {
+		uint64_t id;
+		struct parcel *parcel;	/* of many requests that are held back */
+	};
+	uint64_t start_ns;
 	struct delta_base *base;	/* if "call" is only its difference from this */
 	void *durability;
 	uint16_t durability_size;
 	uint16_t call_size;
 	bool waiting;			/* else it is only held back, behind one that is */
+	bool aside;			/* it has lost its place */
+	bool is_parcel;
 	uint32_t call[];
 };
+
+/* In a parcel, each is followed by its two records. */
+struct label {
+	uint16_t call_size;
+	uint16_t durability_size;
+};
+
+TAILQ_HEAD(queue, held);
 
 struct iospan_joiner {
 	struct iospan_handlers handlers;
 	struct iospan_decoder *decoder;
 
-	TAILQ_HEAD(, held) queue;
+	struct queue queue;
+	struct queue aside;
 	struct held **chains;
 	unsigned int bits;
 	uint64_t multiplier;
 	size_t waiting;
-	size_t held_back;
+	size_t held_back;		/* but not in parcels */
+	size_t stow_at;
 	uint64_t missed;
+	uint64_t now_ns;		/* the latest start of a call */
+	uint64_t gap_ns;		/* what that was when records were last missed */
+	struct attic attic;
 
 	struct delta_bases bases;
 	uint32_t scratch[DELTA_RECORD_MAX / sizeof(uint32_t)];
@@ -51,6 +74,8 @@ struct iospan_joiner *iospan_joiner_new(const struct iospan_handlers *handlers)
 	if (!joiner)
 		return NULL;
 	TAILQ_INIT(&joiner->queue);
+	TAILQ_INIT(&joiner->aside);
+	joiner->stow_at = HELD_BACK_MAX;
 	joiner->bits = FIRST_BITS;
 	/* Random, so that no file can choose ids that share a chain. */
 	arc4random_buf(&joiner->multiplier, sizeof(joiner->multiplier));
@@ -81,17 +106,11 @@ static struct held **find(const struct iospan_joiner *joiner, uint64_t id)
 	return link;
 }
 
-static int grow(struct iospan_joiner *joiner)
+static void rechain(struct iospan_joiner *joiner, const struct queue *queue)
 {
-	struct held **chains = calloc((size_t)4 << joiner->bits, sizeof(void *));
 	struct held *held;
 
-	if (!chains)
-		return -ENOMEM;
-	free(joiner->chains);
-	joiner->chains = chains;
-	joiner->bits += 2;
-	TAILQ_FOREACH(held, &joiner->queue, queue) {
+	TAILQ_FOREACH(held, queue, queue) {
 		if (held->waiting) {
 			struct held **chain = chain_of(joiner, held->id);
 
@@ -99,6 +118,19 @@ static int grow(struct iospan_joiner *joiner)
 			*chain = held;
 		}
 	}
+}
+
+static int grow(struct iospan_joiner *joiner)
+{
+	struct held **chains = calloc((size_t)4 << joiner->bits, sizeof(void *));
+
+	if (!chains)
+		return -ENOMEM;
+	free(joiner->chains);
+	joiner->chains = chains;
+	joiner->bits += 2;
+	rechain(joiner, &joiner->queue);
+	rechain(joiner, &joiner->aside);
 	return 0;
 }
 
@@ -119,18 +151,45 @@ static int give(struct iospan_joiner *joiner, const void *call, size_t call_size
 	return joiner->handlers.request(request, joiner->handlers.arg);
 }
 
-static int give_held(struct iospan_joiner *joiner, const struct held *held,
-		     const void *durability, size_t size)
+/* Its CALL record, which lasts until the next is held or unpacked. */
+static const void *call_of(struct iospan_joiner *joiner, const struct held *held, size_t *size)
 {
-	if (!held->base)
-		return give(joiner, held->call, held->call_size, durability, size);
-	return give(joiner, joiner->scratch, delta_unpack(held->base, held->call, joiner->scratch),
-		    durability, size);
+	*size = held->base ? delta_unpack(held->base, held->call, joiner->scratch) : held->call_size;
+	return held->base ? joiner->scratch : held->call;
+}
+
+static int give_held(struct iospan_joiner *joiner, const struct held *held,
+		     const void *durability, size_t durability_size)
+{
+	size_t size;
+	const void *call = call_of(joiner, held, &size);
+
+	return give(joiner, call, size, durability, durability_size);
+}
+
+static int give_parcel(struct iospan_joiner *joiner, const struct parcel *parcel)
+{
+	char *bytes = malloc(PARCEL_MAX);
+	ssize_t size = bytes ? attic_get(&joiner->attic, parcel, bytes) : -ENOMEM;
+	int result = size < 0 ? (int)size : 0;
+
+	for (const char *at = bytes; !result && at < bytes + size;) {
+		const struct label *label = (const void *)at;
+		const char *call = at + sizeof(*label), *fate = call + NLA_ALIGN(label->call_size);
+
+		result = give(joiner, call, label->call_size, label->durability_size ? fate : NULL,
+			      label->durability_size);
+		at = fate + NLA_ALIGN(label->durability_size);
+	}
+	free(bytes);
+	return result;
 }
 
 static void drop(struct iospan_joiner *joiner, struct held *held)
 {
-	TAILQ_REMOVE(&joiner->queue, held, queue);
+	TAILQ_REMOVE(held->aside ? &joiner->aside : &joiner->queue, held, queue);
+	if (held->is_parcel)
+		attic_drop(&joiner->attic, held->parcel);
 	delta_base_put(held->base);
 	free(held->durability);
 	free(held);
@@ -143,31 +202,134 @@ static void stop_waiting(struct iospan_joiner *joiner, struct held **link, struc
 	joiner->waiting--;
 }
 
-/* Give out the front of the queue: up to the first write that waits, or all. */
-static int release(struct iospan_joiner *joiner, bool all)
+static bool is_loose(const struct held *held)
+{
+	return held && !held->waiting && !held->is_parcel;
+}
+
+/* Give out the front of the queue, up to the first write that waits. */
+static int release(struct iospan_joiner *joiner)
 {
 	struct held *held, *next;
 	int result = 0;
 
-	for (held = TAILQ_FIRST(&joiner->queue); held && !result; held = next) {
-		if (!held->waiting)
-			joiner->held_back--;
-		else if (all)
-			stop_waiting(joiner, find(joiner, held->id), held);
-		else
-			break;
-		result = give_held(joiner, held, held->durability, held->durability_size);
+	for (held = TAILQ_FIRST(&joiner->queue); held && !held->waiting && !result; held = next) {
+		joiner->held_back -= is_loose(held);
+		result = held->is_parcel ? give_parcel(joiner, held->parcel) :
+			 give_held(joiner, held, held->durability, held->durability_size);
 		next = TAILQ_NEXT(held, queue);
 		drop(joiner, held);
 	}
 	return result;
 }
 
+/* Give out a write that has waited, and then those that waited for it. */
+static int conclude(struct iospan_joiner *joiner, struct held **link, const void *durability,
+		    size_t size)
+{
+	struct held *held = *link;
+	int result;
+
+	stop_waiting(joiner, link, held);
+	result = give_held(joiner, held, durability, size);
+	drop(joiner, held);
+	return result ?: release(joiner);
+}
+
 /* Whether a finished request should queue behind those before it. */
 static bool holds_back(const struct iospan_joiner *joiner, const struct held *place)
 {
-	return joiner->handlers.flags & IOSPAN_JOIN_ORDERED &&
-	       place != TAILQ_FIRST(&joiner->queue) && joiner->held_back < HELD_BACK_MAX;
+	return joiner->handlers.flags & (IOSPAN_JOIN_ORDERED | IOSPAN_JOIN_STRICT) &&
+	       place != TAILQ_FIRST(&joiner->queue);
+}
+
+static char *append(char *at, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(at, bytes, size);
+	memset(at + size, 0, NLA_ALIGN(size) - size);
+	return at + NLA_ALIGN(size);
+}
+
+/* Put a parcel in place of the finished requests from "*from" on, if there are enough. */
+static int stow_run(struct iospan_joiner *joiner, struct held **from, char *bytes)
+{
+	struct held *first = *from, *held, *next, *stand_in;
+	char *at = bytes;
+	size_t n = 0;
+
+	for (held = first; is_loose(held); held = TAILQ_NEXT(held, queue), n++) {
+		size_t size;
+		const void *call = call_of(joiner, held, &size);
+		const struct label label = { size, held->durability_size };
+
+		if (sizeof(label) + NLA_ALIGN(size) + NLA_ALIGN(label.durability_size) >
+		    (size_t)(bytes + PARCEL_MAX - at))
+			break;
+		at = append(at, &label, sizeof(label));
+		at = append(at, call, size);
+		at = append(at, held->durability, label.durability_size);
+	}
+	*from = held;
+	if (n < PARCEL_MIN && !is_loose(held))
+		return 0;
+
+	stand_in = malloc(sizeof(*stand_in));
+	if (!stand_in)
+		return -ENOMEM;
+	*stand_in = (struct held){
+		.parcel = attic_put(&joiner->attic, bytes, at - bytes), .is_parcel = true,
+	};
+	if (!stand_in->parcel) {
+		free(stand_in);
+		return -ENOMEM;
+	}
+	TAILQ_INSERT_BEFORE(first, stand_in, queue);
+	for (; first != held; first = next) {
+		next = TAILQ_NEXT(first, queue);
+		drop(joiner, first);
+	}
+	joiner->held_back -= n;
+	return 0;
+}
+
+static int stow(struct iospan_joiner *joiner)
+{
+	struct held *held = TAILQ_FIRST(&joiner->queue);
+	char *bytes = malloc(PARCEL_MAX);
+	int error = bytes ? 0 : -ENOMEM;
+
+	while (held && !error) {
+		if (is_loose(held))
+			error = stow_run(joiner, &held, bytes);
+		else
+			held = TAILQ_NEXT(held, queue);
+	}
+	free(bytes);
+	/* The longer the queue that is left, the more seldom it is gone through. */
+	joiner->stow_at = HELD_BACK_MAX + 2 * joiner->held_back + joiner->waiting / 4;
+	return error;
+}
+
+/* One more finished request is in the queue. */
+static int hold_back(struct iospan_joiner *joiner)
+{
+	int result = 0;
+
+	joiner->held_back++;
+	if (joiner->handlers.flags & IOSPAN_JOIN_STRICT)
+		return joiner->held_back > joiner->stow_at ? stow(joiner) : 0;
+	while (!result && joiner->held_back > HELD_BACK_MAX) {
+		struct held *first = TAILQ_FIRST(&joiner->queue);
+
+		if (first->waiting) {
+			TAILQ_REMOVE(&joiner->queue, first, queue);
+			TAILQ_INSERT_TAIL(&joiner->aside, first, queue);
+			first->aside = true;
+		}
+		result = release(joiner);
+	}
+	return result;
 }
 
 static struct held *hold(struct iospan_joiner *joiner, const void *call, size_t size)
@@ -206,6 +368,7 @@ static int await(struct iospan_joiner *joiner, uint64_t id, const void *call, si
 	if (!held)
 		return -ENOMEM;
 	held->id = id;
+	held->start_ns = joiner->now_ns;
 	held->waiting = true;
 	*link = held;
 	joiner->waiting++;
@@ -213,7 +376,7 @@ static int await(struct iospan_joiner *joiner, uint64_t id, const void *call, si
 }
 
 /* Whether a DURABILITY record is still to come. */
-static bool is_followed(const void *call, size_t size, uint64_t *id)
+static bool is_followed(const void *call, size_t size, uint64_t *id, uint64_t *now_ns)
 {
 	struct attributes walk = attributes_in(call, size);
 	bool followed = false;
@@ -221,6 +384,8 @@ static bool is_followed(const void *call, size_t size, uint64_t *id)
 	while (attribute_next(&walk)) {
 		if (walk.type == IOSPAN_A_ID)
 			*id = attribute_u64(&walk);
+		else if (walk.type == IOSPAN_A_START_NS && attribute_u64(&walk) > *now_ns)
+			*now_ns = attribute_u64(&walk);
 		else if (walk.type == IOSPAN_A_FLAGS)
 			followed = attribute_u32(&walk) & IOSPAN_CALL_FOLLOWED;
 		else if (walk.type == IOSPAN_A_DURABILITY)
@@ -240,14 +405,15 @@ static int take_call(struct iospan_joiner *joiner, const void *call, size_t size
 		if (error || !joiner->handlers.select(request, joiner->handlers.arg))
 			return error;
 	}
-	if (!(joiner->handlers.flags & IOSPAN_JOIN_CALLS_ONLY) && is_followed(call, size, &id))
+	if (joiner->handlers.flags & IOSPAN_JOIN_CALLS_ONLY)
+		return give(joiner, call, size, NULL, 0);
+	if (is_followed(call, size, &id, &joiner->now_ns))
 		return await(joiner, id, call, size);
 	if (!holds_back(joiner, NULL))
 		return give(joiner, call, size, NULL, 0);
 	if (!hold(joiner, call, size))
 		return -ENOMEM;
-	joiner->held_back++;
-	return 0;
+	return hold_back(joiner);
 }
 
 static uint64_t id_of(const void *record, size_t size)
@@ -275,25 +441,20 @@ static int take_durability(struct iospan_joiner *joiner, const void *record, siz
 	uint64_t id = id_of(record, size);
 	struct held **link = find(joiner, id);
 	struct held *held = *link;
-	int result;
 
 	/* Its call was not selected, was overwritten, or came before the reader did. */
 	if (!held)
 		return joiner->handlers.fate ? give_fate(joiner, id, record, size) : 0;
-	if (holds_back(joiner, held)) {
+	if (!held->aside && holds_back(joiner, held)) {
 		held->durability = malloc(size + 1);
 		if (!held->durability)
 			return -ENOMEM;
 		memcpy(held->durability, record, size);
 		held->durability_size = size;
 		stop_waiting(joiner, link, held);
-		joiner->held_back++;
-		return 0;
+		return hold_back(joiner);
 	}
-	stop_waiting(joiner, link, held);
-	result = give_held(joiner, held, record, size);
-	drop(joiner, held);
-	return result ?: release(joiner, false);
+	return conclude(joiner, link, record, size);
 }
 
 static int take_span(struct iospan_joiner *joiner, const void *record, size_t size)
@@ -302,6 +463,35 @@ static int take_span(struct iospan_joiner *joiner, const void *record, size_t si
 
 	return iospan_decode_span(joiner->decoder, record, size, &span) ?:
 	       joiner->handlers.span(span, joiner->handlers.arg);
+}
+
+static void take_gap(struct iospan_joiner *joiner, uint64_t missed)
+{
+	joiner->missed += missed;
+	if (missed)
+		joiner->gap_ns = joiner->now_ns;
+}
+
+static struct held *oldest_waiting(const struct iospan_joiner *joiner)
+{
+	return TAILQ_FIRST(&joiner->aside) ?: TAILQ_FIRST(&joiner->queue);
+}
+
+static int give_up(struct iospan_joiner *joiner, struct held *held)
+{
+	return conclude(joiner, find(joiner, held->id), NULL, 0);
+}
+
+/* Or a reader that runs for months would keep every write whose second record it missed. */
+static int give_up_on_lost(struct iospan_joiner *joiner)
+{
+	struct held *held;
+	int result = 0;
+
+	while (!result && joiner->gap_ns && (held = oldest_waiting(joiner)) && held->waiting &&
+	       held->start_ns <= joiner->gap_ns && joiner->now_ns - held->start_ns > DESPAIR_NS)
+		result = give_up(joiner, held);
+	return result;
 }
 
 int iospan_joiner_feed(const void *batch, size_t size, void *arg)
@@ -318,14 +508,18 @@ int iospan_joiner_feed(const void *batch, size_t size, void *arg)
 		else if (walk.type == IOSPAN_A_SPAN && joiner->handlers.span)
 			result = take_span(joiner, walk.data, walk.size);
 		else if (walk.type == IOSPAN_A_MISSED)
-			joiner->missed += attribute_u64(&walk);
+			take_gap(joiner, attribute_u64(&walk));
 	}
-	return result ?: walk.error;
+	return result ?: walk.error ?: give_up_on_lost(joiner);
 }
 
 int iospan_joiner_finish(struct iospan_joiner *joiner)
 {
-	return release(joiner, true);
+	int result = release(joiner);
+
+	while (!result && oldest_waiting(joiner))
+		result = give_up(joiner, oldest_waiting(joiner));
+	return result;
 }
 
 uint64_t iospan_joiner_missed(const struct iospan_joiner *joiner)
@@ -335,14 +529,13 @@ uint64_t iospan_joiner_missed(const struct iospan_joiner *joiner)
 
 void iospan_joiner_free(struct iospan_joiner *joiner)
 {
-	struct held *held, *next;
-
 	if (!joiner)
 		return;
-	for (held = TAILQ_FIRST(&joiner->queue); held; held = next) {
-		next = TAILQ_NEXT(held, queue);
-		drop(joiner, held);
-	}
+	while (!TAILQ_EMPTY(&joiner->aside))
+		drop(joiner, TAILQ_FIRST(&joiner->aside));
+	while (!TAILQ_EMPTY(&joiner->queue))
+		drop(joiner, TAILQ_FIRST(&joiner->queue));
+	attic_release(&joiner->attic);
 	delta_bases_release(&joiner->bases);
 	iospan_decoder_free(joiner->decoder);
 	free(joiner->chains);

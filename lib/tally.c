@@ -5,16 +5,15 @@
 #include <string.h>
 
 #include "decode.h"
+#include "extents.h"
 #include "totals.h"
 
 #define ROWS_MAX	1024	/* of one key, beside "other" */
 #define CHAINS		4096
 
-/* Buckets: 2^bits to a power of two. */
-#define FINE_BITS	4
-#define BAND_BITS	2
-#define KEYED_BITS	0
-#define BUCKETS(bits)	((65U - (bits)) << (bits))
+/* Sixteen buckets to a power of two keep any percentile within 5%. */
+#define BUCKET_BITS	4
+#define BUCKETS		((65U - BUCKET_BITS) << BUCKET_BITS)
 
 #define BYTES_PER_MIB	1048576.0
 
@@ -22,12 +21,12 @@ struct entry {
 	struct entry *next;
 	uint64_t hash;
 	struct iospan_row *row;
-	uint64_t counts[BUCKETS(KEYED_BITS)];
+	uint64_t counts[BUCKETS];
 };
 
 struct fine_row {
 	struct iospan_row row;
-	uint64_t counts[BUCKETS(FINE_BITS)];
+	uint64_t counts[BUCKETS];
 };
 
 struct iospan_tally {
@@ -36,7 +35,9 @@ struct iospan_tally {
 	struct fine_row durable;
 	struct fine_row risk;
 	double durable_stages[IOSPAN_STAGES_MAX];	/* ns times bytes */
-	struct iospan_row bands[BUCKETS(BAND_BITS)];
+	struct extents dirty;
+	struct extents written;
+	struct iospan_row bands[BUCKETS];
 
 	struct iospan_totals *keyed;			/* owns the entries' rows */
 	struct entry *chains[CHAINS];
@@ -44,20 +45,20 @@ struct iospan_tally {
 	struct iospan_row probe;	/* too large to zero for each lookup */
 };
 
-static unsigned int bucket_index(uint64_t ns, unsigned int bits)
+static unsigned int bucket_index(uint64_t ns)
 {
 	unsigned int shift;
 
-	if (ns < 1U << bits)
+	if (ns < 1U << BUCKET_BITS)
 		return ns;
-	shift = 63 - __builtin_clzll(ns) - bits;
-	return (shift << bits) + (ns >> shift);
+	shift = 63 - __builtin_clzll(ns) - BUCKET_BITS;
+	return (shift << BUCKET_BITS) + (ns >> shift);
 }
 
-static struct iospan_bucket bucket_at(unsigned int index, unsigned int bits, uint64_t count)
+static struct iospan_bucket bucket_at(unsigned int index, uint64_t count)
 {
-	unsigned int shift = index >> bits ? (index >> bits) - 1 : 0;
-	uint64_t low = (uint64_t)(index - (shift << bits)) << shift;
+	unsigned int shift = index >> BUCKET_BITS ? (index >> BUCKET_BITS) - 1 : 0;
+	uint64_t low = (uint64_t)(index - (shift << BUCKET_BITS)) << shift;
 
 	return (struct iospan_bucket){ low, low + (UINT64_C(1) << shift) ?: UINT64_MAX, count };
 }
@@ -88,6 +89,8 @@ void iospan_tally_free(struct iospan_tally *tally)
 			free(entry);
 		}
 	}
+	extents_release(&tally->dirty);
+	extents_release(&tally->written);
 	iospan_totals_free(tally->keyed);
 	free(tally);
 }
@@ -204,7 +207,7 @@ static int add_keyed(struct iospan_tally *tally, uint32_t key, const struct iosp
 	if (!entry)
 		return -ENOMEM;
 	add_sums(entry->row, request);
-	entry->counts[bucket_index(request->latency_ns, KEYED_BITS)]++;
+	entry->counts[bucket_index(request->latency_ns)]++;
 	return 0;
 }
 
@@ -221,8 +224,10 @@ static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *
 	if (!entry)
 		return -ENOMEM;
 	entry->row->calls++;
+	entry->row->latency_ns += culprit->for_ns;
+	raise_to(&entry->row->max_ns, culprit->for_ns);
 	entry->row->stages[culprit->stage] += culprit->for_ns;
-	entry->counts[bucket_index(culprit->for_ns, KEYED_BITS)]++;
+	entry->counts[bucket_index(culprit->for_ns)]++;
 	return 0;
 }
 
@@ -245,8 +250,17 @@ void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durab
 			tally->durable_stages[stage.id] += (double)stage.value * (double)bytes;
 	}
 	fine->row.bytes += bytes;
-	fine->counts[bucket_index(ns, FINE_BITS)] += bytes;
+	fine->counts[bucket_index(ns)] += bytes;
 	raise_to(&fine->row.max_ns, ns);
+}
+
+void iospan_tally_add_place(struct iospan_tally *tally, const struct iospan_request *write,
+			    uint32_t state)
+{
+	if (state == IOSPAN_STATE_DIRTY)
+		tally->risk.row.state_bytes[state] -= extents_add(&tally->dirty, write);
+	else if (state == IOSPAN_STATE_WRITTEN)
+		tally->risk.row.state_bytes[state] -= extents_add(&tally->written, write);
 }
 
 int iospan_tally_add(const struct iospan_request *request, void *arg)
@@ -258,10 +272,12 @@ int iospan_tally_add(const struct iospan_request *request, void *arg)
 		all->start_ns = request->start_ns;
 	raise_to(&all->now_ns, request->start_ns + request->latency_ns);
 	add_sums(all, request);
-	tally->all.counts[bucket_index(request->latency_ns, FINE_BITS)]++;
-	add_sums(&tally->bands[bucket_index(request->latency_ns, BAND_BITS)], request);
-	if (request->durability)
+	tally->all.counts[bucket_index(request->latency_ns)]++;
+	add_sums(&tally->bands[bucket_index(request->latency_ns)], request);
+	if (request->durability && request_wrote(request)) {
 		iospan_tally_add_fate(tally, request->durability, request->result);
+		iospan_tally_add_place(tally, request, request->durability->state);
+	}
 
 	for (uint32_t key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_SPAN; key++)
 		if (tally->keys & 1U << key && add_keyed(tally, key, request))
@@ -271,15 +287,14 @@ int iospan_tally_add(const struct iospan_request *request, void *arg)
 	return 0;
 }
 
-static bool put_row(struct iospan_totals *totals, struct iospan_row row, const uint64_t *counts,
-		    unsigned int bits)
+static bool put_row(struct iospan_totals *totals, struct iospan_row row, const uint64_t *counts)
 {
-	struct iospan_bucket buckets[BUCKETS(FINE_BITS)];
+	struct iospan_bucket buckets[BUCKETS];
 
 	row.buckets = buckets;
-	for (unsigned int i = 0; i < BUCKETS(bits); i++)
+	for (unsigned int i = 0; i < BUCKETS; i++)
 		if (counts[i])
-			buckets[row.n_buckets++] = bucket_at(i, bits, counts[i]);
+			buckets[row.n_buckets++] = bucket_at(i, counts[i]);
 	return totals_add(totals, &row);
 }
 
@@ -294,14 +309,14 @@ static bool put_fine_row(struct iospan_totals *totals, const struct iospan_tally
 
 		row.stages[i] = weighted < (double)UINT64_MAX ? (uint64_t)weighted : UINT64_MAX;
 	}
-	return !(tally->keys & 1U << key) || put_row(totals, row, fine->counts, FINE_BITS);
+	return !(tally->keys & 1U << key) || put_row(totals, row, fine->counts);
 }
 
 static bool put_bands(struct iospan_totals *totals, const struct iospan_tally *tally)
 {
-	for (unsigned int i = 0; i < BUCKETS(BAND_BITS); i++) {
+	for (unsigned int i = 0; i < BUCKETS; i++) {
 		struct iospan_row row = tally->bands[i];
-		struct iospan_bucket bucket = bucket_at(i, BAND_BITS, row.calls);
+		struct iospan_bucket bucket = bucket_at(i, row.calls);
 
 		row.key = IOSPAN_KEY_BAND;
 		row.buckets = &bucket;
@@ -322,7 +337,7 @@ struct iospan_totals *iospan_tally_totals(const struct iospan_tally *tally)
 
 	for (size_t i = 0; i < CHAINS; i++)
 		for (const struct entry *entry = tally->chains[i]; ok && entry; entry = entry->next)
-			ok = put_row(totals, *entry->row, entry->counts, KEYED_BITS);
+			ok = put_row(totals, *entry->row, entry->counts);
 	if (ok)
 		return totals;
 	iospan_totals_free(totals);

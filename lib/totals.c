@@ -210,15 +210,26 @@ const struct iospan_row *iospan_totals_row(const struct iospan_totals *totals, u
 	return &none;
 }
 
+uint64_t row_population(const struct iospan_row *row)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < row->n_buckets; i++)
+		count += row->buckets[i].count;
+	return count;
+}
+
 static int string_compare(const char *a, const char *b)
 {
 	return strcmp(a ?: "", b ?: "");
 }
 
-static int task_compare(const struct iospan_task *a, const struct iospan_task *b)
+/* A process is named after any one of its threads, and not always the same one. */
+static int task_compare(uint32_t key, const struct iospan_task *a, const struct iospan_task *b)
 {
-	return compare(a->pid, b->pid) ?: string_compare(a->comm, b->comm) ?:
-	       string_compare(a->cgroup, b->cgroup);
+	if (a->pid != b->pid || key == IOSPAN_KEY_PROCESS)
+		return compare(a->pid, b->pid);
+	return string_compare(a->comm, b->comm) ?: string_compare(a->cgroup, b->cgroup);
 }
 
 static uint64_t band_of(const struct iospan_row *row)
@@ -226,11 +237,17 @@ static uint64_t band_of(const struct iospan_row *row)
 	return row->key == IOSPAN_KEY_BAND && row->n_buckets ? row->buckets[0].low_ns : 0;
 }
 
+static uint32_t link_of(const struct iospan_row *row)
+{
+	return row->key == IOSPAN_KEY_CULPRIT ? row->link : 0;
+}
+
 int row_compare(const struct iospan_row *a, const struct iospan_row *b)
 {
 	return compare(a->key, b->key) ?: compare(a->other, b->other) ?:
 	       compare(band_of(a), band_of(b)) ?: compare(a->inode, b->inode) ?:
 	       compare(a->dev, b->dev) ?: compare(a->op, b->op) ?: compare(a->self, b->self) ?:
-	       task_compare(&a->task, &b->task) ?: string_compare(a->name, b->name) ?:
-	       string_compare(a->how, b->how);
+	       task_compare(a->key, &a->task, &b->task) ?: string_compare(a->name, b->name) ?:
+	       string_compare(a->how, b->how) ?: compare(link_of(a), link_of(b)) ?:
+	       string_compare(a->device, b->device);
 }

@@ -9,6 +9,7 @@
 
 static struct time_range range;
 static double tolerance = 0.5;
+static bool strict;
 
 struct input {
 	struct playback *playback;
@@ -21,19 +22,23 @@ static struct side read_side(struct input *input, const struct options *options)
 	struct playback *playback = input->playback;
 	struct summary *summary = &input->summary;
 
-	selection_init(&input->selection, options, &range, playback->recording);
-	playback_summarise(playback, &input->selection, IOSPAN_KEYS_VERDICT, summary);
+	selection_init(&input->selection, options, &range, playback);
+	playback_summarise(playback, &input->selection, IOSPAN_KEYS_JUDGE, summary);
 	/* A gate must not pass a run that did nothing. */
 	if (!iospan_totals_row(summary->totals, IOSPAN_KEY_ALL)->calls)
 		die("%s has no request to compare", playback->name);
 	if (summary->counts.sample)
 		note("%s: %s They alone are compared.", playback->name, playback_sample(playback).s);
-	return (struct side){ playback->recording, summary->totals };
+	return (struct side){
+		playback->recording, playback_run(playback, &input->selection, summary),
+		summary->counts.lost,
+	};
 }
 
 static void close_input(struct input *input)
 {
 	survey_release(&input->summary.survey);
+	selection_release(&input->selection);
 	playback_close(input->playback);
 }
 
@@ -42,7 +47,7 @@ static int diff_main(struct options *options, char **operands)
 	struct diff diff = { .tolerance = tolerance };
 	struct input old, new;
 	struct output *output;
-	int status;
+	int status = 0;
 
 	if (!strcmp(operands[0], "-") && !strcmp(operands[1], "-"))
 		die_usage("only one of the recordings can be standard input");
@@ -52,10 +57,12 @@ static int diff_main(struct options *options, char **operands)
 	output = playback_output(new.playback, options->output);
 	diff.old = read_side(&old, options);
 	diff.new = read_side(&new, options);
-	iospan_compare(diff.old.recording->model, diff.old.totals, diff.new.recording->model,
-		       diff.new.totals, tolerance, &diff.comparison);
+	iospan_judge(&diff.old.run, &diff.new.run, tolerance, &diff.judgement);
 
-	status = diff.comparison.outcome == IOSPAN_SLOWER ? STATUS_REGRESSED : 0;
+	if (diff.judgement.comparison.outcome == IOSPAN_SLOWER)
+		status = STATUS_REGRESSED;
+	else if (diff.judgement.comparison.outcome == IOSPAN_INCONCLUSIVE && strict)
+		status = STATUS_INCONCLUSIVE;
 	/* A regression fails the gate, however little of the report is read. */
 	closed_pipe_status = status;
 	(options->json ? json_diff : render_diff)(output->file, &diff);
@@ -80,8 +87,9 @@ static const char *parse_tolerance(const char *text, void *target)
 }
 
 static const struct flag flags[] = {
-	{ "tolerance", "PERCENT", "a change in the mean call that is no news (50%)", parse_tolerance,
+	{ "tolerance", "PERCENT", "a change in the time taken that is no news (50%)", parse_tolerance,
 	  &tolerance, 0 },
+	{ "strict", NULL, "exit 4 if it is inconclusive", parse_true, &strict, 0 },
 	FROM_FLAG(range),
 	TO_FLAG(range),
 	{ }

@@ -68,6 +68,7 @@ static void export_stream(FILE *file, struct playback *playback, const struct se
 	});
 	counts = playback_counts(playback, selection, stream.taken);
 	exporter->close(stream.state, counts);
+	selection_explain(selection, playback->name);
 	/* Not every format has a place to say these. */
 	if (counts.lost)
 		note("%s request%s lost while recording", text_count(counts.lost).s, plural(counts.lost));
@@ -113,9 +114,9 @@ static int export_main(struct options *options, char **operands)
 		die_usage("give either --format jsonl, csv, chrome, otlp, folded or html, or --attachment NAME");
 	if (!attachment_name)
 		exporter = formats[chosen_format].exporter;
-	playback = playback_open(operands[0], exporter || attachment_name);
+	playback = playback_open(operands[0], (exporter || attachment_name) && !options->devices[0]);
 	output = playback_output(playback, options->output);
-	selection_init(&selection, options, &range, playback->recording);
+	selection_init(&selection, options, &range, playback);
 	if (attachment_name && isatty(fileno(output->file)))
 		die_usage("an attachment is not for a terminal; give -o FILE, or a pipe");
 
@@ -126,6 +127,7 @@ static int export_main(struct options *options, char **operands)
 	else
 		export_html(output->file, playback, &selection);
 	output_commit(output);
+	selection_release(&selection);
 	playback_close(playback);
 	return 0;
 }

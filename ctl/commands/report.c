@@ -45,7 +45,7 @@ static int report_main(struct options *options, char **operands)
 	struct selection selection;
 	struct summary summary;
 
-	selection_init(&selection, options, &range, playback->recording);
+	selection_init(&selection, options, &range, playback);
 	playback_summarise(playback, &selection, IOSPAN_KEYS_VERDICT, &summary);
 	if (options->json)
 		report_json(output->file, playback, &summary);
@@ -53,6 +53,7 @@ static int report_main(struct options *options, char **operands)
 		report_text(output->file, playback, &selection, &summary);
 	output_commit(output);
 	survey_release(&summary.survey);
+	selection_release(&selection);
 	playback_close(playback);
 	return 0;
 }

@@ -28,11 +28,11 @@ static int walk_spool(struct source *source, const struct iospan_handlers *handl
 static void report_text(struct run *run, FILE *file)
 {
 	struct view view = view_of(file, run->model);
-	struct survey survey = { };
+	struct survey survey = { .keys = IOSPAN_KEYS_VERDICT };
 
-	run->source = (struct source){ .model = run->model, .walk = walk_spool };
+	run->source = (struct source){ .model = run->model, .totals = run->totals, .walk = walk_spool };
 	survey_take(&survey, &run->source);
-	render_explanation(&view, &survey, &run->source, run->session, run->totals,
+	render_explanation(&view, &survey, &run->source, run->session, survey.totals,
 			   counts_of(run->session, survey.requests).lost);
 	survey_release(&survey);
 }
@@ -42,7 +42,7 @@ static void report_json(struct run *run, FILE *file)
 	struct jsonl *jsonl = jsonl_new(file, run->model);
 	const char *traceparent = getenv("TRACEPARENT");
 	const struct iospan_handlers handlers = {
-		.size = sizeof(handlers), .flags = IOSPAN_JOIN_ORDERED,
+		.size = sizeof(handlers), .flags = IOSPAN_JOIN_STRICT,
 		.request = jsonl_request, .span = jsonl_span, .arg = jsonl,
 	};
 	uint8_t trace_id[IOSPAN_TRACE_ID_SIZE];
@@ -51,6 +51,7 @@ static void report_json(struct run *run, FILE *file)
 	/* W3C Trace Context has a malformed header ignored. */
 	if (traceparent && !iospan_traceparent_parse(traceparent, trace_id, &parent))
 		jsonl->trace_id = trace_id;
+	jsonl_keep_count(jsonl);
 	spool_walk(run->spool, &handlers);
 	jsonl_summary(jsonl, counts_of(run->session, jsonl->requests), run->session, run->totals);
 	jsonl_close(jsonl);

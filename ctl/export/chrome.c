@@ -441,6 +441,6 @@ static void chrome_close(void *state, struct counts counts)
 }
 
 const struct exporter chrome_exporter = {
-	.join = IOSPAN_JOIN_ORDERED, .open = chrome_open, .request = chrome_request,
+	.join = IOSPAN_JOIN_STRICT, .open = chrome_open, .request = chrome_request,
 	.span = chrome_span, .event = chrome_event, .close = chrome_close,
 };

@@ -161,5 +161,5 @@ static void csv_close(void *state, struct counts counts)
 }
 
 const struct exporter csv_exporter = {
-	.join = IOSPAN_JOIN_ORDERED, .open = csv_open, .request = csv_request, .close = csv_close,
+	.join = IOSPAN_JOIN_STRICT, .open = csv_open, .request = csv_request, .close = csv_close,
 };

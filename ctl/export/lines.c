@@ -19,6 +19,7 @@ static void *lines_open(FILE *file, const struct iospan_recording *recording)
 
 	lines->jsonl = jsonl_new(file, recording->model);
 	lines->recording = recording;
+	jsonl_keep_count(lines->jsonl);
 	if (traceparent && !iospan_traceparent_parse(traceparent, lines->trace_id, &parent))
 		lines->jsonl->trace_id = lines->trace_id;
 	return lines;
@@ -62,6 +63,6 @@ static void lines_close(void *state, struct counts counts)
 }
 
 const struct exporter jsonl_exporter = {
-	.join = IOSPAN_JOIN_ORDERED, .open = lines_open, .request = lines_request,
+	.join = IOSPAN_JOIN_STRICT, .open = lines_open, .request = lines_request,
 	.span = lines_span, .event = lines_event, .close = lines_close,
 };

@@ -32,7 +32,7 @@ static void changed_settings(const struct diff *diff, setting_fn fn, void *arg)
 
 static const struct iospan_row *all_of(const struct side *side)
 {
-	return iospan_totals_row(side->totals, IOSPAN_KEY_ALL);
+	return iospan_totals_row(side->run.totals, IOSPAN_KEY_ALL);
 }
 
 static struct text text_mean(double ns)
@@ -54,7 +54,7 @@ static struct text text_ratio(double old, double new)
 /* Whoever the slower run blames for the stage. */
 static struct iospan_verdict blame(const struct diff *diff)
 {
-	const struct iospan_comparison *c = &diff->comparison;
+	const struct iospan_comparison *c = &diff->judgement.comparison;
 	const struct side *slower = c->outcome == IOSPAN_SLOWER ? &diff->new : &diff->old;
 	const struct iospan_model *model = slower->recording->model;
 	const struct iospan_stage *stage = iospan_model_find(model, c->stage->name);
@@ -62,27 +62,65 @@ static struct iospan_verdict blame(const struct diff *diff)
 
 	if (stage)
 		stages[stage->id] = all_of(slower)->stages[stage->id];
-	return iospan_verdict(model, slower->totals, stages);
+	return iospan_verdict(model, slower->run.totals, stages);
 }
+
+static const struct {
+	const char *name;
+	const char *subject;
+} measures[] = {
+	[IOSPAN_MEASURE_MEAN] = { "mean", "the mean call" },
+	[IOSPAN_MEASURE_WORK] = { "work", "inside calls, the new run's work" },
+	[IOSPAN_MEASURE_THROUGHPUT] = { "throughput", "from start to end, the new run's work" },
+	[IOSPAN_MEASURE_P95] = { "p95", "p95" },
+	[IOSPAN_MEASURE_P99] = { "p99", "p99" },
+};
+
+static const struct {
+	const char *name;
+	const char *words;
+} doubts[] = {
+	[IOSPAN_DOUBT_FEW_CALLS] = { "few_calls", "there are too few calls to tell a change from chance" },
+	[IOSPAN_DOUBT_NOISE] = { "noise", "calls vary as much within a run as the runs differ" },
+	[IOSPAN_DOUBT_OTHER_WORK] = { "other_work",
+				      "the runs did different work, in both its amount and its calls" },
+	[IOSPAN_DOUBT_MIXED] = { "mixed", "most calls became faster, but the slowest became slower" },
+	[IOSPAN_DOUBT_OUTSIDE_CALLS] = { "outside_calls",
+					 "the run is much longer, but the time went outside its calls" },
+	[IOSPAN_DOUBT_ERRORS] = { "errors", "more of one run's calls failed" },
+	[IOSPAN_DOUBT_MISSING] = { "missing",
+				   "requests that were lost or not retained could change the answer" },
+};
 
 static void render_outcome(const struct view *view, const struct diff *diff)
 {
-	const struct iospan_comparison *c = &diff->comparison;
-	double old = c->in_tail ? (double)iospan_percentile(all_of(&diff->old), 0.99).ns : c->before_ns;
-	double new = c->in_tail ? (double)iospan_percentile(all_of(&diff->new), 0.99).ns : c->after_ns;
+	const struct iospan_judgement *j = &diff->judgement;
+	const struct iospan_comparison *c = &j->comparison;
+	struct text times = text_format("%s took %s, and now takes %s", measures[j->measure].subject,
+					text_mean(j->before_ns).s, text_mean(j->after_ns).s);
 	bool slower = c->outcome == IOSPAN_SLOWER;
 	struct iospan_verdict verdict;
 
-	if (!c->stage) {
+	if (c->outcome == IOSPAN_INCONCLUSIVE) {
+		render_paragraph(view, view->style.bold, "Inconclusive: %s. As it stands, %s.",
+				 doubts[j->doubt].words, times.s);
+		return;
+	}
+	if (c->outcome == IOSPAN_SAME) {
 		render_paragraph(view, view->style.bold,
-				 "No change beyond noise and the tolerance of %.0f%%: the mean call took %s, and now takes %s.",
-				 100 * diff->tolerance, text_mean(old).s, text_mean(new).s);
+				 "No change beyond noise and the tolerance of %.0f%%: %s.",
+				 100 * diff->tolerance, times.s);
+		if (fmax(j->before_ns, j->after_ns) > (1 + diff->tolerance) * fmin(j->before_ns, j->after_ns))
+			render_paragraph(view, "", "All stages moved together, as they do with a machine's speed.");
 		return;
 	}
 	render_paragraph(view, slower ? view->style.alert : view->style.bold,
-			 "%s: %s took %s, and now takes %s (%s). That is more than noise.",
-			 slower ? "Slower" : "Faster", c->in_tail ? "p99" : "the mean call",
-			 text_mean(old).s, text_mean(new).s, text_ratio(old, new).s);
+			 "%s: %s (%s). That is more than noise.", slower ? "Slower" : "Faster", times.s,
+			 text_ratio(j->before_ns, j->after_ns).s);
+	if (j->measure == IOSPAN_MEASURE_THROUGHPUT)
+		render_paragraph(view, "", "%s calls are under way at once.", slower ? "Fewer" : "More");
+	if (!c->stage)
+		return;
 	verdict = blame(diff);
 	render_paragraph(view, "", "Explained by %s: %s%s%s.", text_escape(c->stage->name).s,
 			 text_escape(c->stage->summary).s, verdict.device ? ", on " : "",
@@ -91,6 +129,17 @@ static void render_outcome(const struct view *view, const struct diff *diff)
 		render_paragraph(view, "", "The %s run was behind: %s.", slower ? "new" : "old",
 				 text_culprit(&verdict.culprit->task, verdict.culprit->how,
 					      verdict.culprit->link).s);
+}
+
+static void render_gaps(const struct view *view, const struct side *side, const char *which)
+{
+	if (side->run.cut_short)
+		render_paragraph(view, view->style.alert, "The %s recording is cut short.", which);
+	else if (side->lost)
+		render_paragraph(view, view->style.alert, "The %s run lost %s request%s%s.", which,
+				 text_count(side->lost).s, plural(side->lost),
+				 side->run.missing_calls ? ", and these figures may lack some" :
+				 ", but its totals are whole");
 }
 
 static void add_figures(struct libscols_table *table, const char *name, struct text old,
@@ -112,6 +161,26 @@ static void add_estimates(struct libscols_table *table, const char *name,
 			    old.bound || new.bound ? (struct text){ } : text_ratio(old.ns, new.ns));
 }
 
+static void add_counts(struct libscols_table *table, const char *name,
+		       struct text (*text)(uint64_t), uint64_t old, uint64_t new)
+{
+	if (old || new)
+		add_figures(table, name, text(old), text(new), text_ratio(old, new));
+}
+
+/* Bytes a second; 0 if that is unknown. */
+static uint64_t throughput(const struct side *side)
+{
+	double rate = side->run.length_ns ? 1e9 * (double)all_of(side)->bytes / side->run.length_ns : 0;
+
+	return rate < (double)INT64_MAX ? (uint64_t)rate : INT64_MAX;
+}
+
+static struct text text_per_second(uint64_t bytes)
+{
+	return text_format("%s/s", text_bytes(bytes).s);
+}
+
 static void render_figures(const struct view *view, const struct diff *diff)
 {
 	static const struct column columns[] = {
@@ -121,44 +190,53 @@ static void render_figures(const struct view *view, const struct diff *diff)
 	const struct iospan_row *old = all_of(&diff->old), *new = all_of(&diff->new);
 	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns));
 
-	add_figures(table, "requests", text_count(old->calls), text_count(new->calls),
-		    text_ratio(old->calls, new->calls));
-	if (old->bytes || new->bytes)
-		add_figures(table, "written", text_bytes(old->bytes), text_bytes(new->bytes),
-			    text_ratio(old->bytes, new->bytes));
-	if (old->errors || new->errors)
-		add_figures(table, "errors", text_count(old->errors), text_count(new->errors),
-			    text_ratio(old->errors, new->errors));
+	add_counts(table, "requests", text_count, old->calls, new->calls);
+	add_counts(table, "syncs", text_count, iospan_totals_syncs(diff->old.run.totals),
+		   iospan_totals_syncs(diff->new.run.totals));
+	add_counts(table, "written", text_bytes, old->bytes, new->bytes);
+	add_counts(table, "errors", text_count, old->errors, new->errors);
+	add_counts(table, "inside calls", text_time, old->latency_ns, new->latency_ns);
+	if (diff->old.run.length_ns && diff->new.run.length_ns) {
+		add_counts(table, "length", text_time, diff->old.run.length_ns, diff->new.run.length_ns);
+		add_counts(table, "throughput", text_per_second, throughput(&diff->old),
+			   throughput(&diff->new));
+	}
 	add_estimates(table, "p50", iospan_percentile(old, 0.5), iospan_percentile(new, 0.5));
 	add_estimates(table, "p99", iospan_percentile(old, 0.99), iospan_percentile(new, 0.99));
 	add_estimates(table, "max", (struct iospan_estimate){ .ns = old->max_ns },
 		      (struct iospan_estimate){ .ns = new->max_ns });
-	add_estimates(table, "durable p50", iospan_durable_percentile(diff->old.totals, 0.5),
-		      iospan_durable_percentile(diff->new.totals, 0.5));
-	add_estimates(table, "durable p99", iospan_durable_percentile(diff->old.totals, 0.99),
-		      iospan_durable_percentile(diff->new.totals, 0.99));
+	add_estimates(table, "durable p50", iospan_durable_percentile(diff->old.run.totals, 0.5),
+		      iospan_durable_percentile(diff->new.run.totals, 0.5));
+	add_estimates(table, "durable p99", iospan_durable_percentile(diff->old.run.totals, 0.99),
+		      iospan_durable_percentile(diff->new.run.totals, 0.99));
 	table_print(table, view->file);
 }
 
-static void render_stages(const struct view *view, const struct iospan_comparison *c)
+/* The means of unlike calls say nothing, so then it shows the time for the new run's work. */
+static void render_stages(const struct view *view, const struct diff *diff)
 {
-	static const struct column columns[] = {
-		{ "MEAN PER CALL", 0 }, { "OLD", SCOLS_FL_RIGHT }, { "NEW", SCOLS_FL_RIGHT },
-		{ "CHANGE", SCOLS_FL_RIGHT }, { "", 0 },
+	const struct iospan_judgement *j = &diff->judgement;
+	const struct iospan_comparison *c = &j->comparison;
+	const struct column columns[] = {
+		{ j->alike ? "MEAN PER CALL" : "FOR THE SAME WORK", 0 }, { "OLD", SCOLS_FL_RIGHT },
+		{ "NEW", SCOLS_FL_RIGHT }, { "CHANGE", SCOLS_FL_RIGHT }, { "", 0 },
 	};
 	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns));
+	double old_calls = j->alike ? 1 : (double)all_of(&diff->old)->calls * j->work;
+	double new_calls = j->alike ? 1 : (double)all_of(&diff->new)->calls;
+	double least = SHOWN_SHARE_MIN * fmax(c->before_ns * old_calls, c->after_ns * new_calls);
 
 	for (const struct iospan_change *s = c->stages; s < c->stages + c->n_stages; s++) {
+		double old = s->before_ns * old_calls, new = s->after_ns * new_calls;
 		struct libscols_line *line;
 
-		if (fmax(s->before_ns, s->after_ns) < SHOWN_SHARE_MIN * fmax(c->before_ns, c->after_ns))
+		if (fmax(old, new) < least)
 			continue;
 		line = table_line(table, NULL);
 		table_cell(line, NAME, "%s", text_escape(s->stage->name).s);
-		table_cell(line, OLD, "%s", text_mean(s->before_ns).s);
-		table_cell(line, NEW, "%s", text_mean(s->after_ns).s);
-		table_cell(line, CHANGE, "%c%s", s->after_ns < s->before_ns ? '-' : '+',
-			   text_mean(fabs(s->after_ns - s->before_ns)).s);
+		table_cell(line, OLD, "%s", text_mean(old).s);
+		table_cell(line, NEW, "%s", text_mean(new).s);
+		table_cell(line, CHANGE, "%c%s", new < old ? '-' : '+', text_mean(fabs(new - old)).s);
 		table_cell(line, REMARK, "%s", s->clear ? "" : "within noise");
 	}
 	table_print(table, view->file);
@@ -184,10 +262,12 @@ void render_diff(FILE *file, const struct diff *diff)
 	struct setting_list list = { .file = file };
 
 	render_outcome(&view, diff);
+	render_gaps(&view, &diff->old, "old");
+	render_gaps(&view, &diff->new, "new");
 	fputc('\n', file);
 	render_figures(&view, diff);
 	fputc('\n', file);
-	render_stages(&view, &diff->comparison);
+	render_stages(&view, diff);
 	fputc('\n', file);
 	changed_settings(diff, print_setting, &list);
 	if (!list.any)
@@ -207,7 +287,16 @@ static void put_side(struct json *json, const char *key, const struct side *side
 {
 	json_object(json, key);
 	json_row_members(json, side->recording->model, all_of(side));
-	json_analysis_members(json, side->recording->model, side->totals);
+	json_u64(json, "syncs", iospan_totals_syncs(side->run.totals));
+	if (side->run.length_ns) {
+		json_u64(json, "length_ns", side->run.length_ns);
+		json_u64(json, "bytes_per_second", throughput(side));
+	}
+	json_u64(json, "lost", side->lost);
+	json_u64(json, "missing", side->run.missing_calls);
+	if (side->run.cut_short)
+		json_bool(json, "cut_short", true);
+	json_analysis_members(json, side->recording->model, side->run.totals);
 	json_object_end(json);
 }
 
@@ -215,8 +304,10 @@ void json_diff(FILE *file, const struct diff *diff)
 {
 	static const char *const outcomes[] = {
 		[IOSPAN_SAME] = "same", [IOSPAN_SLOWER] = "slower", [IOSPAN_FASTER] = "faster",
+		[IOSPAN_INCONCLUSIVE] = "inconclusive",
 	};
-	const struct iospan_comparison *c = &diff->comparison;
+	const struct iospan_judgement *j = &diff->judgement;
+	const struct iospan_comparison *c = &j->comparison;
 	struct jsonl *jsonl = jsonl_new(file, diff->new.recording->model);
 	struct json *json = &jsonl->json;
 
@@ -224,8 +315,13 @@ void json_diff(FILE *file, const struct diff *diff)
 	json_string(json, "outcome", outcomes[c->outcome]);
 	if (c->stage) {
 		json_string(json, "stage", c->stage->name);
-		json_string(json, "measure", c->in_tail ? "p99" : "mean");
+		json_string(json, "measure", measures[j->measure].name);
+		json_double(json, "old_ns", j->before_ns);
+		json_double(json, "new_ns", j->after_ns);
 	}
+	json_string(json, "reason", doubts[j->doubt].name);
+	json_string(json, "why", doubts[j->doubt].words);
+	json_double(json, "work", j->work);
 	json_double(json, "tolerance", diff->tolerance);
 	json_array(json, "stages");
 	for (const struct iospan_change *s = c->stages; s < c->stages + c->n_stages; s++) {

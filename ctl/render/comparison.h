@@ -8,13 +8,14 @@
 
 struct side {
 	const struct iospan_recording *recording;
-	const struct iospan_totals *totals;
+	struct iospan_run run;
+	uint64_t lost;
 };
 
 struct diff {
 	struct side old, new;
 	double tolerance;
-	struct iospan_comparison comparison;
+	struct iospan_judgement judgement;
 };
 
 void render_diff(FILE *file, const struct diff *diff);

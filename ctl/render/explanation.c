@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "render/explanation.h"
+#include "render/settings.h"
 
 static void render_writes(const struct view *view, const uint64_t writes[__IOSPAN_STATE_MAX])
 {
@@ -14,6 +15,17 @@ static void render_writes(const struct view *view, const uint64_t writes[__IOSPA
 	fputs(any ? ".\n" : "", view->file);
 }
 
+/* With no request, a mistaken filter is the likeliest cause. */
+static void render_filters(const struct view *view, const struct iospan_settings *settings)
+{
+	if (!settings->comm && !settings->cgroup && !settings->path && !settings->devs[0] &&
+	    !settings->ops)
+		return;
+	fputs("Nothing matched the filters of:", view->file);
+	print_settings(view->file, settings);
+	fputc('\n', view->file);
+}
+
 void render_explanation(const struct view *view, const struct survey *survey, struct source *source,
 			const struct iospan_session *session, const struct iospan_totals *totals,
 			uint64_t lost)
@@ -25,6 +37,8 @@ void render_explanation(const struct view *view, const struct survey *survey, st
 		sharers = find_sharers(source, survey->slowest);
 	sampled.sample = survey->slowest;
 	render_headline(view, totals, lost);
+	if (!iospan_totals_row(totals, IOSPAN_KEY_ALL)->calls)
+		render_filters(view, session->settings);
 	render_calls(&sampled, totals);
 	render_losses(view, session->losses, session->n_losses);
 	if (survey->slowest) {

@@ -184,8 +184,14 @@ void json_counts_members(struct json *json, struct counts counts)
 void jsonl_summary(struct jsonl *jsonl, struct counts counts,
 		   const struct iospan_session *session, const struct iospan_totals *totals)
 {
+	struct iospan_totals *counted = NULL, *refined = NULL;
 	struct json *json = &jsonl->json;
 
+	if (totals && jsonl->tally) {
+		counted = must(iospan_tally_totals(jsonl->tally));
+		refined = must(iospan_totals_refine(totals, counted, false));
+		totals = refined;
+	}
 	json_object(json, NULL);
 	json_string(json, "type", "summary");
 	json_counts_members(json, counts);
@@ -197,4 +203,6 @@ void jsonl_summary(struct jsonl *jsonl, struct counts counts,
 	}
 	json_object_end(json);
 	json_newline(json);
+	iospan_totals_free(refined);
+	iospan_totals_free(counted);
 }

@@ -28,9 +28,15 @@ struct jsonl *jsonl_new(FILE *file, const struct iospan_model *model)
 	return jsonl;
 }
 
+void jsonl_keep_count(struct jsonl *jsonl)
+{
+	jsonl->tally = must(iospan_tally_new(IOSPAN_KEYS_VERDICT));
+}
+
 void jsonl_close(struct jsonl *jsonl)
 {
 	json_flush(&jsonl->json);
+	iospan_tally_free(jsonl->tally);
 	free(jsonl);
 }
 
@@ -270,6 +276,8 @@ int jsonl_request(const struct iospan_request *request, void *arg)
 	json_object_end(json);
 	json_newline(json);
 	jsonl->requests++;
+	if (jsonl->tally && iospan_tally_add(request, jsonl->tally))
+		die("out of memory");
 	return 0;
 }
 

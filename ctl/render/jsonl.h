@@ -12,6 +12,7 @@ struct jsonl {
 	const struct iospan_model *model;
 	const uint8_t *trace_id;	/* for requests that have none; may be NULL */
 	uint64_t requests;		/* written so far */
+	struct iospan_tally *tally;	/* of them; may be NULL */
 	uint8_t name_lengths[IOSPAN_STAGES_MAX];	/* 0 for a name that needs escaping */
 	char names[IOSPAN_STAGES_MAX][32];		/* of the stages, quoted */
 };
@@ -41,6 +42,8 @@ struct counts {
 struct counts counts_of(const struct iospan_session *session, uint64_t received);
 
 struct jsonl *jsonl_new(FILE *file, const struct iospan_model *model);
+/* Count the requests from now on, so that the summary agrees with them. */
+void jsonl_keep_count(struct jsonl *jsonl);
 /* Flush and free. */
 void jsonl_close(struct jsonl *jsonl);
 

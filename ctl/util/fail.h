@@ -11,6 +11,7 @@ enum exit_status {
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
 	STATUS_REGRESSED = 3,		/* from diff */
+	STATUS_INCONCLUSIVE = 4,	/* from diff --strict */
 	STATUS_TRACER_FAILED = 125,	/* in place of 1, where a command's status is passed on */
 	STATUS_CANNOT_RUN = 126,
 	STATUS_NOT_FOUND = 127,

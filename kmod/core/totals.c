@@ -213,8 +213,9 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 				  ((u64)blame->actor << 8 | blame->how << 2 | blame->exact << 1 |
 				   blame->self) * GOLDEN_RATIO_64 | 1, req);
 	tally_call(row, req->cursor, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0, true);
+	/* Its other waits count too, but never under a surer link than their own. */
 	for (i = 0; i < BLAMES; i++)
-		if (blame[i].actor == blame->actor)
+		if (blame[i].actor == blame->actor && (blame[i].exact || !blame->exact))
 			row->sums.stages[blame[i].stage] += blame[i].ns;
 }
 

@@ -22,6 +22,11 @@ static const struct iospan_label *label_of(const struct iospan_row *row)
 	return (const void *)row->label->text;
 }
 
+static u32 hash_names(const struct iospan_who *who)
+{
+	return jhash(who->cgroup, strlen(who->cgroup), jhash(who->comm, sizeof(who->comm), 0));
+}
+
 /* 0 where the row does not say. */
 static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iospan_table table)
 {
@@ -40,8 +45,9 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 	case IOSPAN_KEY_OP:
 		return row->op + 1;
 	case IOSPAN_KEY_CULPRIT:
-		return (u64)label_of(row)->who.pid << 8 | row->op << 2 | row->exact << 1 |
-		       row->self;
+		/* After an exec, the blame must not go to the program that was there before. */
+		return (u64)hash_names(&label_of(row)->who) << 32 | label_of(row)->who.pid << 8 |
+		       row->op << 2 | row->exact << 1 | row->self;
 	case IOSPAN_KEY_FILE:
 	case IOSPAN_KEY_SPAN:
 		return row->key;

@@ -84,6 +84,27 @@ static void file_facts(const struct fact_sink *sink, const char *prefix, const c
 			sink->take(format("%s.%s", prefix, basename(*files)).s, value, sink->arg);
 }
 
+/* For a volume or an array, the disks and partitions that it is built on. */
+static void stack_facts(const struct fact_sink *sink, const char *disk)
+{
+	char list[VALUE_MAX], path[PATH_MAX];
+	glob_t below = { };
+	size_t used = 0;
+
+	glob(format("/sys/block/%s/slaves/*", disk).s, 0, NULL, &below);
+	for (size_t i = 0; i < below.gl_pathc && used + NAME_MAX + 2 < sizeof(list); i++) {
+		const char *name = basename(below.gl_pathv[i]);
+
+		used += sprintf(list + used, "%s%s", used ? "," : "", name);
+		if (!access(format("%s/partition", below.gl_pathv[i]).s, F_OK) &&
+		    realpath(format("%s/..", below.gl_pathv[i]).s, path))
+			sink->take(format("block.%s.disk", name).s, basename(path), sink->arg);
+	}
+	if (used)
+		sink->take(format("block.%s.built_on", disk).s, list, sink->arg);
+	globfree(&below);
+}
+
 static void disk_facts(const struct fact_sink *sink)
 {
 	DIR *disks = opendir("/sys/block");
@@ -98,6 +119,7 @@ static void disk_facts(const struct fact_sink *sink)
 		if (!read_value(format("%s/size", directory.s).s, size) || !strcmp(size, "0"))
 			continue;
 		file_facts(sink, format("block.%s", disk->d_name).s, directory.s, disk_files);
+		stack_facts(sink, disk->d_name);
 		n++;
 	}
 	closedir(disks);

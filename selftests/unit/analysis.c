@@ -46,7 +46,7 @@ static int rising(const void *a, const void *b)
 	return *(const uint64_t *)a < *(const uint64_t *)b ? -1 : 1;
 }
 
-TEST(percentiles_are_within_5_percent_or_are_bounds)
+TEST(percentiles_are_within_5_percent)
 {
 	static const unsigned int per_10000[] = { 5000, 9000, 9900, 9990, 9999, 10000 };
 	static uint64_t ns[3000];
@@ -65,14 +65,14 @@ TEST(percentiles_are_within_5_percent_or_are_bounds)
 		for (size_t i = 0; i < ARRAY_SIZE(per_10000); i++) {
 			uint64_t truth = ns[(n * per_10000[i] + 9999) / 10000 - 1];
 			double fraction = per_10000[i] / 10000.0;
-			struct iospan_estimate fine, coarse;
+			struct iospan_estimate fine, keyed;
 
 			fine = iospan_percentile(iospan_totals_row(totals, IOSPAN_KEY_ALL), fraction);
-			coarse = iospan_percentile(iospan_totals_row(totals, IOSPAN_KEY_OP), fraction);
+			keyed = iospan_percentile(iospan_totals_row(totals, IOSPAN_KEY_OP), fraction);
 			ASSERT_EQ(IOSPAN_BOUND_NONE, fine.bound);
 			ASSERT_TRUE(fabs((double)fine.ns / truth - 1) <= 0.05);
-			ASSERT_TRUE(coarse.bound ? coarse.ns >= truth :
-				    fabs((double)coarse.ns / truth - 1) <= 0.05);
+			ASSERT_EQ(IOSPAN_BOUND_NONE, keyed.bound);
+			ASSERT_EQ(fine.ns, keyed.ns);
 		}
 		iospan_totals_free(totals);
 		iospan_tally_free(tally);
@@ -149,6 +149,27 @@ TEST_F(analysis, a_culprit_must_explain_a_good_part)
 		add(self->tally, JOURNAL_START, MS, .culprit = &culprit);
 	ASSERT_NE(NULL, blame(self));
 	EXPECT_STREQ("backup", blame(self)->task.comm);
+}
+
+TEST_F(analysis, an_inferred_culprit_is_never_shown_as_exact)
+{
+	struct iospan_culprit culprit = {
+		.task = { 1, "backup" }, .link = IOSPAN_LINK_EXACT, .stage = COMMIT, .for_ns = 2 * MS,
+	};
+
+	/* The one exact wait is the first, and the largest of any row. */
+	add(self->tally, COMMIT, 2 * MS, .culprit = &culprit);
+	culprit.link = IOSPAN_LINK_INFERRED;
+	culprit.for_ns = MS;
+	for (; culprit.task.pid < 50; culprit.task.pid++)
+		add(self->tally, COMMIT, MS, .culprit = &culprit);
+	ASSERT_NE(NULL, blame(self));
+	EXPECT_EQ(IOSPAN_LINK_INFERRED, blame(self)->link);
+
+	culprit.link = IOSPAN_LINK_EXACT;
+	culprit.for_ns = 500 * MS;
+	add(self->tally, COMMIT, 500 * MS, .culprit = &culprit);
+	EXPECT_EQ(IOSPAN_LINK_EXACT, blame(self)->link);
 }
 
 TEST_F(analysis, many_short_waits_are_not_behind_the_slowest_calls)
@@ -312,6 +333,31 @@ TEST_F(analysis, a_row_that_moved_into_other_is_not_counted_again)
 	add_file_row(now, 2, 4);
 	self->totals = iospan_totals_since(now, before);
 	EXPECT_EQ(7, calls_under(self->totals, IOSPAN_KEY_FILE, &rows));
+	iospan_totals_free(before);
+	iospan_totals_free(now);
+}
+
+static struct iospan_totals *process_named(const char *comm, uint64_t calls)
+{
+	struct iospan_totals *totals = iospan_totals_new();
+	static struct wire wire;
+
+	wire.size = 0;
+	put_u32(&wire, KEY, IOSPAN_KEY_PROCESS);
+	put_task(&wire, 812, comm);
+	put_u64(&wire, CALLS, calls);
+	if (iospan_totals_decode(wire.bytes, wire.size, totals))
+		abort();
+	return totals;
+}
+
+TEST_F(analysis, a_process_under_another_name_is_not_counted_again)
+{
+	struct iospan_totals *before = process_named("main", 100), *now = process_named("flusher", 107);
+	size_t rows;
+
+	self->totals = iospan_totals_since(now, before);
+	EXPECT_EQ(7, calls_under(self->totals, IOSPAN_KEY_PROCESS, &rows));
 	iospan_totals_free(before);
 	iospan_totals_free(now);
 }

@@ -5,7 +5,9 @@
 #include "harness.h"
 #include "wire.h"
 
-#define MANY	40000
+#define MANY	80000
+
+size_t __sanitizer_get_current_allocated_bytes(void);
 
 FIXTURE(joiner) {
 	struct iospan_joiner *joiner;
@@ -148,6 +150,79 @@ TEST_F(joiner, keeps_the_order_of_return)
 	shuffle(_metadata, self, 5000);
 	for (size_t i = 0; i < self->n; i++)
 		ASSERT_EQ(i, order[i]);
+}
+
+TEST_F(joiner, only_a_straggler_loses_its_place)
+{
+	begin(self, IOSPAN_JOIN_ORDERED);
+	for (uint64_t id = 0; id < MANY; id++) {
+		put_call(&wire, id, "/a", id ? 0 : IOSPAN_CALL_FOLLOWED);
+		ASSERT_EQ(0, feed(self));
+	}
+	/* Nothing stays behind for it. */
+	ASSERT_EQ(MANY - 1, self->n);
+	for (size_t i = 0; i < self->n; i++)
+		ASSERT_EQ(i + 1, order[i]);
+	put_durability(&wire, 0);
+	ASSERT_EQ(0, feed(self));
+	EXPECT_EQ(IOSPAN_STATE_DURABLE, states[0]);
+}
+
+TEST_F(joiner, a_strict_order_holds_however_many_wait)
+{
+	static const char *const places[] = { "/tmp", "/no/such/directory" };
+
+	for (size_t place = 0; place < ARRAY_SIZE(places); place++) {
+		size_t before = __sanitizer_get_current_allocated_bytes();
+
+		setenv("TMPDIR", places[place], 1);
+		iospan_joiner_free(self->joiner);
+		self->n = 0;
+		begin(self, IOSPAN_JOIN_STRICT);
+		/* One in a thousand waits to the end, and the rest for ten more calls. */
+		for (uint64_t id = 0; id < MANY + 10; id++) {
+			if (id < MANY)
+				put_call(&wire, id, "/a", IOSPAN_CALL_FOLLOWED);
+			if (id >= 10 && id % 1000 != 10)
+				put_durability(&wire, id - 10);
+			ASSERT_EQ(0, feed(self));
+		}
+		EXPECT_LT(__sanitizer_get_current_allocated_bytes(), before + (24 << 20));
+		ASSERT_EQ(0, iospan_joiner_finish(self->joiner));
+		ASSERT_EQ(MANY, self->n);
+		for (size_t i = 0; i < MANY; i++) {
+			ASSERT_EQ(i, order[i]);
+			ASSERT_EQ(i % 1000 ? IOSPAN_STATE_DURABLE : IOSPAN_STATE_UNKNOWN, states[i]);
+		}
+	}
+}
+
+static void put_sync_at(uint64_t id, uint64_t minutes)
+{
+	struct nlattr *call = nest(&wire, CALL);
+
+	put_u64(&wire, ID, id);
+	put_u32(&wire, OP, IOSPAN_OP_FSYNC);
+	put_u64(&wire, START_NS, SAMPLE_START + minutes * 60000 * MS);
+	nest_end(&wire, call);
+}
+
+TEST_F(joiner, a_write_whose_fate_was_overwritten_is_not_kept_for_ever)
+{
+	begin(self, 0);
+	put_call(&wire, 1, "/a", IOSPAN_CALL_FOLLOWED);
+	put_sync_at(2, 1);
+	put_u64(&wire, MISSED, 1);
+	put_sync_at(3, 2);
+	put_call(&wire, 4, "/a", IOSPAN_CALL_FOLLOWED);
+	ASSERT_EQ(0, feed(self));
+	ASSERT_EQ(2, self->n);
+	put_sync_at(5, 60);
+	ASSERT_EQ(0, feed(self));
+	/* The write that came after the gap still waits. */
+	ASSERT_EQ(4, self->n);
+	EXPECT_EQ(1, self->last->id);
+	EXPECT_EQ(IOSPAN_STATE_UNKNOWN, states[1]);
 }
 
 static const char *path_of(uint64_t id)
