@@ -56,7 +56,7 @@ case_bad_block() {
 	expect durable
 }
 
-# The error is reported, and the program writes its data again.
+# written_again FILESYSTEM STATE: the error is reported, and the program writes its data again.
 case_written_again() {
 	FS=$1
 	faulty_disk /dev/vda
@@ -65,7 +65,25 @@ case_written_again() {
 	"$LIB/bad-block" /dev/vda "$(xfs_io -c fiemap /mnt/file | awk -F '[][.: ]+' 'NR == 2 { print $4 }')"
 	traced --path /mnt -- sh -c 'xfs_io -c "pwrite -q 0 4k" -c fsync /mnt/file 2> /dev/null
 		"$0" /dev/vda; xfs_io -c "pwrite -q 0 4k" -c fsync /mnt/file' "$LIB/bad-block"
-	expect 'failed durable'
+	expect "failed $2"
+}
+
+# After a failed write to a preallocated block, ext4 may never mark that block as written.
+case_rewritten_in_vain() {
+	local survived
+
+	faulty_disk /dev/vda
+	quiet_filesystem /dev/mapper/faulty
+	"$LIB/bad-block" /dev/vda "$(xfs_io -fc 'falloc 0 4k' -c fsync -c fiemap /mnt/file |
+		awk -F '[][.: ]+' 'NR == 2 { print $4 }')"
+	xfs_io -c 'pwrite -q 0 4k' -c fsync /mnt/file 2> /dev/null && fail 'no error'
+	"$LIB/bad-block" /dev/vda
+	edit 'pwrite -S 7 0 4k' fsync 'pwrite 4k 4k' fsync
+	umount /mnt
+	mount_fs /dev/mapper/faulty
+	survived=$(od -An -tu1 -N 1 /mnt/file | xargs)
+	echo "the first block begins with $survived"
+	expect 'unknown durable'
 }
 
 # A cache that could not be flushed may have dropped its data, whatever the next flush says.
@@ -232,8 +250,9 @@ case_paced() {
 		$stat[0].durability.percentiles_ns["p\($p)"] | within(25 + 3e8 / $truth; $truth)'
 }
 
-cases=('bad_block '{ext4,xfs,btrfs}' sync' 'bad_block btrfs push' 'written_again '{ext4,xfs}
-       failed_flush 'reached_by '{falloc,truncate,fzero}' 8400' 'reached_by '{finsert,fcollapse}' 4096'
+cases=('bad_block '{ext4,xfs,btrfs}' sync' 'bad_block btrfs push'
+       'written_again '{'ext4 unknown','xfs durable'} rewritten_in_vain failed_flush
+       'reached_by '{falloc,truncate,fzero}' 8400' 'reached_by '{finsert,fcollapse}' 4096'
        'held_by_size '{ext4,btrfs} compressed 'compressed nobarrier' volatile_overlay
        'unsynced '{xfs,btrfs}' append' 'unsynced xfs direct' idle_log
        'removed '{ext4,xfs}' collapse' 'removed '{xfs,btrfs}' reflink' not_removed

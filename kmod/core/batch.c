@@ -176,6 +176,7 @@ int iospan_batches_check(struct iospan_file *file, int error, u64 now)
 		return 0;
 	file->errors = errors;
 	file->failed = true;
+	iospan_file_suspect(file);
 	WRITE_ONCE(file->volume->failed_at, now);
 	if (!file->volume->raw)
 		iospan_durability_doubted(file, now);
@@ -185,7 +186,7 @@ int iospan_batches_check(struct iospan_file *file, int error, u64 now)
 static noinline void weigh_errors(struct iospan_batch *batch, int error)
 {
 	struct iospan_file *file = batch->file;
-	bool doubted = batch->data.first <= READ_ONCE(file->volume->failed_at);
+	bool doubted = file->failed && batch->data.first <= READ_ONCE(file->volume->failed_at);
 
 	if (batch->outcome != EVIDENCE_WRITTEN)
 		return;
@@ -196,6 +197,8 @@ static noinline void weigh_errors(struct iospan_batch *batch, int error)
 	} else if (file->volume->raw) {
 		return;
 	}
+	if (file->suspect && batch->trigger != IOSPAN_TRIGGER_DIRECT)
+		doubted |= round_down(batch->start, PAGE_SIZE) < READ_ONCE(file->volume->suspect_size);
 	if (doubted)
 		batch->outcome = EVIDENCE_FILE_ERROR;
 }
@@ -207,7 +210,7 @@ void iospan_batch_settle(struct iospan_batch *batch, u64 now)
 	struct iospan_file *file = batch->file;
 	int error = iospan_batches_check(file, 0, now);
 
-	if (unlikely(file->failed))
+	if (unlikely(file->failed || file->suspect))
 		weigh_errors(batch, error);
 	batch->settled = now;
 	batch->born = batch->data.first + elapsed(batch->data.first, batch->data.latest) / 2;

@@ -50,4 +50,13 @@ static inline u64 elapsed(u64 from, u64 to)
 	return to > from ? to - from : 0;
 }
 
+/* For a time or a count that several CPUs advance with no lock. */
+static inline void iospan_raise(u64 *value, u64 to)
+{
+	u64 old = READ_ONCE(*value);
+
+	while (to > old && !try_cmpxchg(value, &old, to))
+		;
+}
+
 #endif /* IOSPAN_CLOCK_H */

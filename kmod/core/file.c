@@ -2,6 +2,7 @@
 /* The table of files, by page cache.  Lookups write to nothing but the file that they find. */
 #include <linux/hash.h>
 
+#include "clock.h"
 #include "compat.h"
 #include "dirty.h"
 #include "file.h"
@@ -56,6 +57,22 @@ again:
 	return NULL;
 }
 
+/*
+ * Under the file's lock: a write of it has failed, now or at some time.  The cache
+ * may then take blocks for written that the disk has as unwritten.  What is written
+ * to them again succeeds, syncs, and reads as zeros once it has left the cache.
+ */
+void iospan_file_suspect(struct iospan_file *file)
+{
+	struct iospan_volume *volume = file->volume;
+	u64 size = file->mapping ? i_size_read(file->mapping->host) : 0;
+
+	if (!size || !volume->filesystem->errors_linger)
+		return;
+	file->suspect = true;
+	iospan_raise(&volume->suspect_size, size);
+}
+
 static void add(struct iospan_file *file, struct inode *host, struct iospan_volume *volume)
 {
 	unsigned int index = index_of(host->i_mapping);
@@ -70,6 +87,8 @@ static void add(struct iospan_file *file, struct inode *host, struct iospan_volu
 	file->failed = errseq_unreported(&host->i_mapping->wb_err);
 	file->shift = clamp_t(u8, host->i_blkbits, SECTOR_SHIFT, PAGE_SHIFT);
 	WRITE_ONCE(file->mapping, host->i_mapping);
+	if (unlikely(file->errors))
+		iospan_file_suspect(file);
 	smp_wmb();	/* pairs with iospan_file_find() */
 	refcount_set(&file->refs, 1);
 	hlist_nulls_add_head_rcu(&file->node, &table->buckets[index]);

@@ -36,6 +36,7 @@ struct iospan_file {
 	u8 shift;			/* log2 of the block size; constant */
 	u8 sizing : 2;			/* enum iospan_sizing; constant */
 	u8 failed : 1;			/* it has had an error */
+	u8 suspect : 1;			/* see iospan_file_suspect() */
 	u8 trigger;
 
 	/* The worker's. */
@@ -52,6 +53,7 @@ static inline struct iospan_file *iospan_file_get(struct iospan_file *file)
 
 struct iospan_file *iospan_file_find(const struct address_space *mapping);
 struct iospan_file *iospan_file_of(struct inode *inode);
+void iospan_file_suspect(struct iospan_file *file);
 void iospan_file_free(struct iospan_file *file);
 
 static inline void iospan_file_put(struct iospan_file *file)

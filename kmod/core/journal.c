@@ -12,6 +12,7 @@
  */
 #include <linux/hash.h>
 
+#include "clock.h"
 #include "durability.h"
 #include "journal.h"
 #include "task.h"
@@ -20,14 +21,6 @@
 static u64 *touched(struct iospan_journal *journal, const void *mapping)
 {
 	return &journal->touched[hash_ptr(mapping, JOURNAL_TOUCH_BITS)];
-}
-
-static void raise_ticket(u64 *ticket, u64 to)
-{
-	u64 old = READ_ONCE(*ticket);
-
-	while (to > old && !try_cmpxchg(ticket, &old, to))
-		;
 }
 
 static bool is_numbered(const struct iospan_journal *journal)
@@ -67,7 +60,7 @@ void iospan_journal_join(struct iospan_volume *volume, u32 tid, bool earlier_com
 
 	if (unlikely(!is_numbered(journal)))
 		open(journal, tid, earlier_committed);
-	raise_ticket(&journal->newest, ticket_of(journal, tid));
+	iospan_raise(&journal->newest, ticket_of(journal, tid));
 }
 
 /* The newest transaction changes the file's blocks or size. */
@@ -76,7 +69,7 @@ void iospan_journal_touch(struct iospan_volume *volume, const void *mapping)
 	struct iospan_journal *journal = &volume->journal;
 
 	if (is_numbered(journal))
-		raise_ticket(touched(journal, mapping), READ_ONCE(journal->newest));
+		iospan_raise(touched(journal, mapping), READ_ONCE(journal->newest));
 }
 
 /* For data whose writeback ends @now. */
@@ -101,7 +94,7 @@ void iospan_journal_forget(struct iospan_journal *journal)
 /* A timed commit has begun, that will hold all that was recorded by @ticket. */
 void iospan_journal_closing(struct iospan_volume *volume, u64 ticket)
 {
-	raise_ticket(&volume->journal.closed, ticket);
+	iospan_raise(&volume->journal.closed, ticket);
 }
 
 /* And has now succeeded. */

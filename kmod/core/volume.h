@@ -34,6 +34,7 @@ struct iospan_filesystem {
 	bool hooked;			/* on its write and fsync methods */
 	bool timed_commits;		/* it calls iospan_journal_covered() */
 	bool copies_on_write;		/* nothing is overwritten in place */
+	bool errors_linger;		/* see iospan_file_suspect() */
 	enum iospan_barriers barriers;	/* a new volume's */
 	enum iospan_sizing sizing;	/* likewise */
 	size_t private_size;		/* of volume->private, which starts as zero */
@@ -65,6 +66,7 @@ struct iospan_volume {
 	u64 barriers_seen;		/* when they were last seen to be on */
 	u64 barriers_missed;		/* and to be off */
 	u64 failed_at;			/* when one of its files last had an error */
+	u64 suspect_size;		/* the largest that a suspect file had as it became so */
 	u64 doubted_at;			/* nothing can prove what was written before this */
 	u64 unmounted;			/* when unmounting began */
 	char id[32];

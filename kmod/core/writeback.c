@@ -209,6 +209,8 @@ void iospan_writeback_removed(struct iospan_file *file, u64 start, u64 end)
 
 	spin_lock_irqsave(&file->lock, flags);
 	file->changes++;
+	if (!start && end == U64_MAX)
+		file->suspect = false;
 	if (file->windows.rb_node || file->flying.first)
 		batch = iospan_batch_new(file, start, end, now);
 	if (batch) {

@@ -219,6 +219,7 @@ static const struct iospan_rule ext4_rules[] = {
 static struct iospan_filesystem ext4 = {
 	.types = TYPES("ext4", "ext3"),
 	.hooked = true,
+	.errors_linger = true,
 	.sizing = SIZED_BY_ALLOCATION,
 };
 

@@ -164,6 +164,19 @@ static void flush(void)
 		err(1, "flushing");
 }
 
+/*
+ * The log has a FUA write ahead of earlier ones that await a flush.  A replay would
+ * then put older data over it, as no disk does; so those are flushed first.
+ */
+static void write_direct(uint32_t file, uint32_t first, uint32_t count, bool syncs)
+{
+	if (syncs) {
+		push(file, true);
+		flush();
+	}
+	write_units(direct, file, first, count, syncs ? RWF_DSYNC : 0);
+}
+
 static void random_step(void)
 {
 	uint32_t file = below(FILES), at = below(sizes[file] + PAGE_UNITS);
@@ -175,8 +188,7 @@ static void random_step(void)
 	case 6 ... 11:
 		return write_units(buffered, file, at, count, 0);
 	case 12 ... 14:
-		return write_units(direct, file, at - at % PAGE_UNITS, roundup(count, PAGE_UNITS),
-				   below(3) ? 0 : RWF_DSYNC);
+		return write_direct(file, at - at % PAGE_UNITS, roundup(count, PAGE_UNITS), !below(3));
 	case 15:
 		return write_units(buffered, file, at, count, RWF_DSYNC);
 	case 16:
