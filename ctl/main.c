@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "cli/command.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/output.h"

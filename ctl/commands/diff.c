@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "command.h"
-#include "playback.h"
-#include "render/comparison.h"
+#include "cli/command.h"
+#include "offline/playback.h"
+#include "output/comparison.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 

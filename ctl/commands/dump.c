@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "command.h"
-#include "tape.h"
+#include "cli/command.h"
+#include "live/capture.h"
+#include "live/writer.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/parse.h"
@@ -43,7 +43,7 @@ static void check_bound(struct iospan *io)
 		    text_time(slower_ns).s, text_time(bound_ns).s);
 }
 
-static void await_trigger(struct capture *capture, struct tape *tape)
+static void await_trigger(struct capture *capture, struct writer *writer)
 {
 	struct trigger trigger = { };
 	const struct iospan_handlers handlers = {
@@ -61,29 +61,29 @@ static void await_trigger(struct capture *capture, struct tape *tape)
 	if (!trigger.fired)
 		die("no call took %s, so nothing was written", text_time(bound_ns).s);
 	note("request %" PRIu64 " took %s", trigger.id, text_time(trigger.latency_ns).s);
-	iospan_recorder_fact(tape->recorder, "run.trigger", text_format("%" PRIu64, trigger.id).s);
+	iospan_recorder_fact(writer->recorder, "run.trigger", text_format("%" PRIu64, trigger.id).s);
 }
 
 static int dump_main(struct options *options, char **operands)
 {
 	struct capture capture;
 	struct iospan *io;
-	struct tape tape;
+	struct writer writer;
 	bool whole;
 
-	if (bound_ns == NO_TRIGGER && (tape_has_events() || options->duration_ns))
+	if (bound_ns == NO_TRIGGER && (writer_has_events() || options->duration_ns))
 		die_usage("--event and --duration apply while waiting for a --trigger");
-	tape_open(&tape, options, false);
+	writer_open(&writer, options, false);
 	capture_open(&capture, options, NULL, SESSION_EXISTING);
 	io = capture.session.io;
 	check_bound(io);
-	tape_arm(&tape, io, 0);
+	writer_arm(&writer, io, 0);
 	if (bound_ns != NO_TRIGGER)
-		await_trigger(&capture, &tape);
+		await_trigger(&capture, &writer);
 
-	tape_begin(&tape);
-	session_check(io, iospan_recorder_snapshot(tape.recorder));
-	whole = tape_finish(&tape);
+	writer_begin(&writer);
+	session_check(io, iospan_recorder_snapshot(writer.recorder));
+	whole = writer_finish(&writer);
 	capture_close(&capture);
 	return whole ? 0 : failure_status;
 }

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "cli/command.h"
 #include "export/exporter.h"
 #include "util/fail.h"
 

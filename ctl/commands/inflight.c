@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that have not returned. */
-#include "command.h"
-#include "render/activity.h"
-#include "render/jsonl.h"
-#include "slowest.h"
+#include "cli/command.h"
+#include "live/session.h"
+#include "live/slowest.h"
+#include "output/activity.h"
+#include "output/jsonl.h"
 #include "util/output.h"
 
 static void print_text(const struct view *view, const struct slowest *calls)

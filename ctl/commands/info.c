@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <time.h>
 
-#include "command.h"
-#include "playback.h"
-#include "render/settings.h"
-#include "render/table.h"
-#include "util/interrupt.h"
+#include "cli/command.h"
+#include "offline/playback.h"
+#include "output/settings.h"
+#include "output/table.h"
+#include "util/clock.h"
 
 static uint64_t duration_of(const struct iospan_recording *recording)
 {

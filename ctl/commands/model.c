@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "command.h"
-#include "render/render.h"
-#include "render/table.h"
-#include "session.h"
+#include "cli/command.h"
+#include "live/session.h"
+#include "output/render.h"
+#include "output/table.h"
 #include "util/json.h"
 #include "util/output.h"
 #include "util/parse.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "command.h"
-#include "tape.h"
+#include "cli/command.h"
+#include "live/capture.h"
+#include "live/writer.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/parse.h"
@@ -16,7 +16,7 @@
 #define MAX_SIZE_MIN	(64 << 10)
 
 struct record {
-	struct tape tape;
+	struct writer writer;
 	uint64_t gather_ns;
 	uint64_t flush_ns;
 	bool unflushed;
@@ -27,7 +27,7 @@ static uint64_t max_bytes;
 /* The last eighth is for what the kernel still holds, and for the totals. */
 static bool is_full(const struct record *record)
 {
-	return max_bytes && iospan_recorder_size(record->tape.recorder) >= max_bytes - max_bytes / 8;
+	return max_bytes && iospan_recorder_size(record->writer.recorder) >= max_bytes - max_bytes / 8;
 }
 
 /* An error stays with the recorder, and is told once the capture has wound up. */
@@ -36,7 +36,7 @@ static int take_batch(const void *batch, size_t size, void *arg)
 	struct record *record = arg;
 
 	record->unflushed = true;
-	return iospan_recorder_feed(batch, size, record->tape.recorder) || is_full(record);
+	return iospan_recorder_feed(batch, size, record->writer.recorder) || is_full(record);
 }
 
 static int tick(void *arg, uint64_t *due_ns)
@@ -45,25 +45,25 @@ static int tick(void *arg, uint64_t *due_ns)
 	uint64_t now = now_ns();
 	int error = 0;
 
-	output_keep(record->tape.output);
+	output_keep(record->writer.output);
 	if (now >= record->gather_ns) {
-		error = iospan_recorder_gather(record->tape.recorder);
+		error = iospan_recorder_gather(record->writer.recorder);
 		record->gather_ns = now + GATHER_NS;
 	}
 	if (!error && now >= record->flush_ns) {
-		error = iospan_recorder_flush(record->tape.recorder);
+		error = iospan_recorder_flush(record->writer.recorder);
 		record->flush_ns = now + FLUSH_NS;
 		record->unflushed = false;
 	}
 	/* Tracepoints give no notice. */
-	if (tape_has_events())
+	if (writer_has_events())
 		*due_ns = record->gather_ns;
 	else if (record->unflushed)
 		*due_ns = record->flush_ns;
 	return error || is_full(record);
 }
 
-static void note_context(struct tape *tape, const char *command)
+static void note_context(struct writer *writer, const char *command)
 {
 	const char *traceparent = getenv("TRACEPARENT");
 	uint8_t trace_id[IOSPAN_TRACE_ID_SIZE];
@@ -71,9 +71,9 @@ static void note_context(struct tape *tape, const char *command)
 
 	/* Its arguments may hold secrets. */
 	if (command)
-		iospan_recorder_fact(tape->recorder, "run.command", basename(command));
+		iospan_recorder_fact(writer->recorder, "run.command", basename(command));
 	if (command && traceparent && !iospan_traceparent_parse(traceparent, trace_id, &parent))
-		iospan_recorder_fact(tape->recorder, "run.traceparent", traceparent);
+		iospan_recorder_fact(writer->recorder, "run.traceparent", traceparent);
 }
 
 static void tell(const struct record *record, struct iospan *io)
@@ -85,7 +85,7 @@ static void tell(const struct record *record, struct iospan *io)
 	if (!isatty(STDERR_FILENO) || iospan_session_get(io, &session))
 		return;
 	note("recorded %s request%s; \"iospan report %s\" explains them", text_count(session->calls).s,
-	     plural(session->calls), record->tape.output->name);
+	     plural(session->calls), record->writer.output->name);
 	iospan_session_free(session);
 }
 
@@ -99,18 +99,18 @@ static int record_main(struct options *options, char **command)
 	bool whole;
 	int status;
 
-	tape_open(&record.tape, options, *command);
+	writer_open(&record.writer, options, *command);
 	capture_open(&capture, options, command, SESSION_OWN);
 	interrupt_catch();
-	tape_arm(&record.tape, capture.session.io, max_bytes);
-	note_context(&record.tape, *command);
-	tape_begin(&record.tape);
+	writer_arm(&record.writer, capture.session.io, max_bytes);
+	note_context(&record.writer, *command);
+	writer_begin(&record.writer);
 	if (!*command && isatty(STDERR_FILENO))
 		note("recording; Ctrl-C stops");
 	capture_run(&capture, &consumer);
 
 	tell(&record, capture.session.io);
-	whole = tape_finish(&record.tape);
+	whole = writer_finish(&record.writer);
 	status = capture_close(&capture);
 	return whole ? status : failure_status;
 }

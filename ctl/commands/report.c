@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "command.h"
-#include "playback.h"
-#include "render/explanation.h"
+#include "cli/command.h"
+#include "offline/explanation.h"
+#include "offline/playback.h"
 
 static struct time_range range;
 

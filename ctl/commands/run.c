@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "capture.h"
-#include "command.h"
-#include "render/explanation.h"
-#include "render/jsonl.h"
-#include "spool.h"
+#include "cli/command.h"
+#include "live/batch_queue.h"
+#include "live/capture.h"
+#include "offline/explanation.h"
+#include "output/jsonl.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/output.h"
@@ -16,12 +16,12 @@ struct run {
 	struct iospan_model *model;
 	struct iospan_session *session;
 	struct iospan_totals *totals;
-	struct spool *spool;
+	struct batch_queue *queue;
 };
 
-static int walk_spool(struct source *source, const struct iospan_handlers *handlers)
+static int walk_queue(struct source *source, const struct iospan_handlers *handlers)
 {
-	spool_walk(((struct run *)source)->spool, handlers);
+	batch_queue_walk(((struct run *)source)->queue, handlers);
 	return 0;
 }
 
@@ -30,7 +30,7 @@ static void report_text(struct run *run, FILE *file)
 	struct view view = view_of(file, run->model);
 	struct survey survey = { .keys = IOSPAN_KEYS_VERDICT };
 
-	run->source = (struct source){ .model = run->model, .totals = run->totals, .walk = walk_spool };
+	run->source = (struct source){ .model = run->model, .totals = run->totals, .walk = walk_queue };
 	survey_take(&survey, &run->source);
 	render_explanation(&view, &survey, &run->source, run->session, survey.totals,
 			   counts_of(run->session, survey.requests).lost);
@@ -52,15 +52,15 @@ static void report_json(struct run *run, FILE *file)
 	if (traceparent && !iospan_traceparent_parse(traceparent, trace_id, &parent))
 		jsonl->trace_id = trace_id;
 	jsonl_keep_count(jsonl);
-	spool_walk(run->spool, &handlers);
+	batch_queue_walk(run->queue, &handlers);
 	jsonl_summary(jsonl, counts_of(run->session, jsonl->requests), run->session, run->totals);
 	jsonl_close(jsonl);
 }
 
 static int run_main(struct options *options, char **command)
 {
-	struct run run = { .spool = spool_new() };
-	const struct capture_consumer consumer = { .batch = spool_add, .arg = run.spool };
+	struct run run = { .queue = batch_queue_new() };
+	const struct capture_consumer consumer = { .batch = batch_queue_add, .arg = run.queue };
 	struct capture capture;
 	struct output *output;
 	struct iospan *io;
@@ -81,7 +81,7 @@ static int run_main(struct options *options, char **command)
 
 	(options->json ? report_json : report_text)(&run, output->file);
 	output_commit(output);
-	spool_free(run.spool);
+	batch_queue_free(run.queue);
 	iospan_totals_free(run.totals);
 	iospan_session_free(run.session);
 	iospan_model_free(run.model);

@@ -2,8 +2,8 @@
 /* A session's totals, for Prometheus to scrape. */
 #include <errno.h>
 
-#include "command.h"
-#include "rows.h"
+#include "cli/command.h"
+#include "output/rows.h"
 #include "serve/http.h"
 #include "serve/metrics.h"
 #include "util/interrupt.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "command.h"
-#include "playback.h"
-#include "render/render.h"
+#include "cli/command.h"
+#include "offline/playback.h"
+#include "output/render.h"
 #include "util/fail.h"
 #include "util/parse.h"
 

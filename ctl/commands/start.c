@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 
-#include "command.h"
-#include "render/settings.h"
-#include "session.h"
+#include "cli/command.h"
+#include "live/session.h"
+#include "output/settings.h"
 #include "util/fail.h"
 
 static int start_main(struct options *options, char **operands)

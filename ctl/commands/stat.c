@@ -2,9 +2,10 @@
 /* Top-down totals, once or at intervals. */
 #include <stdlib.h>
 
-#include "command.h"
-#include "render/activity.h"
-#include "render/jsonl.h"
+#include "cli/command.h"
+#include "live/sampler.h"
+#include "output/activity.h"
+#include "output/jsonl.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/output.h"

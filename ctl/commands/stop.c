@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "command.h"
-#include "render/settings.h"
-#include "session.h"
+#include "cli/command.h"
+#include "live/session.h"
+#include "output/settings.h"
 
 static int stop_main(struct options *options, char **operands)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "cli/command.h"
 #include "top/top.h"
 #include "util/fail.h"
 #include "util/interrupt.h"

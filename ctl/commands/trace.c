@@ -3,11 +3,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "command.h"
+#include "cli/command.h"
 #include "export/otlp.h"
-#include "render/jsonl.h"
-#include "render/line.h"
+#include "live/capture.h"
+#include "output/jsonl.h"
+#include "output/line.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/output.h"

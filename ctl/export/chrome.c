@@ -54,7 +54,7 @@ static __always_inline void put_micros(struct json *json, const char *key, int64
 	char *at = json_key(json, key);
 
 	*at = '-';
-	at = json_digits(at + (signed_ns < 0), ns / 1000);
+	at = put_decimal(at + (signed_ns < 0), ns / 1000);
 	at[0] = '.';
 	at[1] = '0' + rest / 100;
 	at[2] = '0' + rest / 10 % 10;

@@ -87,7 +87,7 @@ static inline void put_number(struct json *out, uint64_t value, bool known)
 {
 	plain_char(out, ',');
 	if (known)
-		out->at = json_digits(out->at, value);
+		out->at = put_decimal(out->at, value);
 }
 
 static inline void put_signed(struct json *out, int64_t value, bool known)
@@ -109,7 +109,7 @@ static void put_stages(struct json *out, const struct clock *clock,
 	for (size_t i = 0; i < clock->n_columns; i++) {
 		plain_char(out, ',');
 		if (values[i])
-			out->at = json_digits(out->at, values[i]);
+			out->at = put_decimal(out->at, values[i]);
 		else
 			*out->at++ = '0';
 	}
@@ -126,7 +126,7 @@ static int csv_request(const struct iospan_request *request, void *state)
 	struct csv *csv = state;
 	struct json *out = &csv->out;
 
-	out->at = json_digits(out->at, request->id);
+	out->at = put_decimal(out->at, request->id);
 	put_text(out, iospan_op_name(request->op) ?: "unknown");
 	put_number(out, request->task.pid, true);
 	put_number(out, request->tid, true);

@@ -3,7 +3,7 @@
 #ifndef CTL_EXPORT_EXPORTER_H
 #define CTL_EXPORT_EXPORTER_H
 
-#include "playback.h"
+#include "offline/playback.h"
 
 struct exporter {
 	unsigned int join;		/* enum iospan_join_flags */

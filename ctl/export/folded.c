@@ -64,7 +64,7 @@ static void put_line(struct folded *folded, const struct slot *slot, struct iosp
 	while (n_frames)
 		put_frame(out, frames[--n_frames]);
 	plain_char(out, ' ');
-	out->at = json_digits(out->at, stage.value);
+	out->at = put_decimal(out->at, stage.value);
 	plain_char(out, '\n');
 }
 

@@ -15,8 +15,8 @@
 #include "export/exporter.h"
 #include "export/otlp.h"
 #include "export/seen.h"
+#include "util/clock.h"
 #include "util/fail.h"
-#include "util/interrupt.h"
 
 #define LINE_SPANS	256	/* keeps a line well below the Collector's limit of 1 MiB */
 #define SPANS_PER_ID	2048	/* more than a request's two clocks have segments */
@@ -120,7 +120,7 @@ static __always_inline void put_int64(struct json *json, const char *key, uint64
 	char *at = json_key(json, key);
 
 	*at = '"';
-	at = json_digits(at + 1, value);
+	at = put_decimal(at + 1, value);
 	*at++ = '"';
 	json->at = at;
 }

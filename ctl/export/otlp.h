@@ -3,7 +3,7 @@
 #ifndef CTL_EXPORT_OTLP_H
 #define CTL_EXPORT_OTLP_H
 
-#include "render/jsonl.h"
+#include "output/jsonl.h"
 
 void *otlp_open_here(FILE *file, const struct iospan_model *model);
 int otlp_request(const struct iospan_request *request, void *otlp);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "exposition.h"
-#include "util/interrupt.h"
+#include "serve/exposition.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 static void begin_family(struct exposition *out, const char *name, const char *type,

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "http.h"
+#include "serve/http.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/parse.h"

@@ -5,9 +5,9 @@
  */
 #include <stddef.h>
 
-#include "exposition.h"
-#include "metrics.h"
-#include "rows.h"
+#include "output/rows.h"
+#include "serve/exposition.h"
+#include "serve/metrics.h"
 #include "util/fail.h"
 
 /* Bounds are powers of two of a nanosecond, as the module's own are, so the counts are exact. */

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "session.h"
+#include "live/session.h"
 
 /* "by" has a bit for each further key to label by.  On an error nothing has been written. */
 int metrics_write(FILE *file, const struct session *session, uint32_t by);

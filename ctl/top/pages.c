@@ -2,7 +2,7 @@
 /* The text of each page. */
 #include <stdlib.h>
 
-#include "top.h"
+#include "top/top.h"
 #include "util/fail.h"
 
 struct parts {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "screen.h"
+#include "top/screen.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 

@@ -3,9 +3,10 @@
 #ifndef CTL_TOP_H
 #define CTL_TOP_H
 
-#include "render/activity.h"
-#include "screen.h"
-#include "slowest.h"
+#include "live/sampler.h"
+#include "live/slowest.h"
+#include "output/activity.h"
+#include "top/screen.h"
 
 enum level {
 	LEVEL_ROWS,

@@ -12,22 +12,6 @@ int closed_pipe_status;
 static volatile sig_atomic_t catching, caught, forward_to;
 static volatile sig_atomic_t unheeded;	/* a signal came that no wait has returned for */
 
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-uint64_t unix_offset_now(void)
-{
-	struct timespec wall;
-
-	clock_gettime(CLOCK_REALTIME, &wall);
-	return wall.tv_sec * NS_PER_S + wall.tv_nsec - now_ns();
-}
-
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
 	int saved = errno;

@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Time, and the signals that ask a command to wind up: SIGINT, SIGTERM and SIGHUP. */
+/* The signals that ask a command to wind up: SIGINT, SIGTERM and SIGHUP. */
 #ifndef CTL_INTERRUPT_H
 #define CTL_INTERRUPT_H
 
 #include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-#define NS_PER_US	UINT64_C(1000)
-#define NS_PER_MS	UINT64_C(1000000)
-#define NS_PER_S	UINT64_C(1000000000)
-#define NEVER		UINT64_MAX
-
-uint64_t now_ns(void);
-/* Add it to such a time to get that of the wall clock. */
-uint64_t unix_offset_now(void);
+#include "util/clock.h"
 
 /* A reader that closes our pipe has had enough: we exit quietly, with this status. */
 extern int closed_pipe_status;

@@ -14,6 +14,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/digits.h"
+
 #define JSON_BUFFER	65536
 #define JSON_SLACK	256	/* room for a key and a number */
 
@@ -28,7 +30,6 @@ void json_init(struct json *json, FILE *file);
 /* Hand what is buffered to the FILE.  Dies if it cannot be written. */
 void json_flush(struct json *json);
 
-char *json_digits(char *at, uint64_t value);
 void json_quote(struct json *json, const char *string);
 /* Take a key from outside; the value that follows has the key NULL. */
 void json_untrusted_key(struct json *json, const char *key);
@@ -84,7 +85,7 @@ static __always_inline void json_newline(struct json *json)
 
 static __always_inline void json_u64(struct json *json, const char *key, uint64_t value)
 {
-	json->at = json_digits(json_key(json, key), value);
+	json->at = put_decimal(json_key(json, key), value);
 }
 
 static __always_inline void json_s64(struct json *json, const char *key, int64_t value)
@@ -92,7 +93,7 @@ static __always_inline void json_s64(struct json *json, const char *key, int64_t
 	char *at = json_key(json, key);
 
 	*at = '-';
-	json->at = json_digits(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+	json->at = put_decimal(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static __always_inline void json_bool(struct json *json, const char *key, bool value)

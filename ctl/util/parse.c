@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/interrupt.h"
+#include "util/clock.h"
 #include "util/parse.h"
 
 #define DIGITS	"0123456789"

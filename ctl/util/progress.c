@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "util/interrupt.h"
+#include "util/clock.h"
 #include "util/progress.h"
 #include "util/text.h"
 

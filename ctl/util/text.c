@@ -9,8 +9,8 @@
 #include <unistd.h>
 #include <wctype.h>
 
+#include "util/digits.h"
 #include "util/fail.h"
-#include "util/json.h"
 #include "util/text.h"
 
 #define BAR_WIDTH_MAX	40
@@ -33,7 +33,7 @@ static struct text measure(double value, const char *unit)
 	unsigned int scale = value < 9.995 ? 100 : value < 99.95 ? 10 : 1;
 	uint64_t rest = (uint64_t)(value * scale + 0.5);
 	struct text text;
-	char *at = json_digits(text.s, rest / scale);
+	char *at = put_decimal(text.s, rest / scale);
 
 	rest %= scale;
 	*at = '.';
@@ -103,7 +103,7 @@ struct text text_percent(double fraction)
 	double percent = fraction > 0 ? fmin(100 * fraction, 1e18) : 0;
 
 	if (!percent || percent >= 0.5)
-		stpcpy(json_digits(text.s, (uint64_t)(percent + 0.5)), "%");
+		stpcpy(put_decimal(text.s, (uint64_t)(percent + 0.5)), "%");
 	return text;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "blocks.h"
+#include "recording/blocks.h"
 
 /* On columns, level 3 costs a fifth more instructions than this, for 1% less size. */
 #define COMPRESSION_LEVEL	1

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <zstd.h>
 
-#include "format.h"
+#include "recording/format.h"
 
 struct block_file {
 	int fd;

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "columns.h"
+#include "recording/columns.h"
 
 #define TABLES		256
 #define LOOSE		0	/* the "table" of records that are stored as they are */

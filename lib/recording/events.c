@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events.h"
-#include "format.h"
+#include "recording/events.h"
+#include "recording/format.h"
 
 #define FIELDS_MAX	128
 #define ELEMENTS_SHOWN	32

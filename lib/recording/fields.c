@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a recording says of its own attributes, for a reader that has no <linux/iospan.h>. */
-#include "fields.h"
+#include "recording/fields.h"
 
 #define FIELD(name, type, meaning)	{ IOSPAN_A_##name, #name, #type, meaning }
 

@@ -6,8 +6,8 @@
 #include <tracefs.h>
 #include <unistd.h>
 
-#include "connection.h"
-#include "instance.h"
+#include "recording/instance.h"
+#include "session/connection.h"
 
 #define BUFFER_KIB	2048	/* for each CPU: 400,000 events a second, read every 100 ms */
 

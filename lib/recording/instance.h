@@ -3,8 +3,8 @@
 #ifndef IOSPAN_RECORDING_INSTANCE_H
 #define IOSPAN_RECORDING_INSTANCE_H
 
-#include "format.h"
 #include "iospan.h"
+#include "recording/format.h"
 
 struct instance;
 

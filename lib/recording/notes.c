@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdlib.h>
 
-#include "attribute.h"
-#include "decode.h"
-#include "events.h"
-#include "notes.h"
+#include "base/attribute.h"
+#include "recording/events.h"
+#include "recording/notes.h"
+#include "stream/decode.h"
+#include "totals/totals.h"
 
 int notes_init(struct notes *notes)
 {

@@ -3,9 +3,9 @@
 #ifndef IOSPAN_RECORDING_NOTES_H
 #define IOSPAN_RECORDING_NOTES_H
 
-#include "format.h"
+#include "base/pool.h"
 #include "iospan.h"
-#include "pool.h"
+#include "recording/format.h"
 
 /* A zeroed one is empty. */
 struct notes {

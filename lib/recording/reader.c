@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "attribute.h"
-#include "blocks.h"
-#include "columns.h"
-#include "events.h"
-#include "notes.h"
-#include "options.h"
+#include "base/attribute.h"
+#include "base/options.h"
+#include "recording/blocks.h"
+#include "recording/columns.h"
+#include "recording/events.h"
+#include "recording/notes.h"
 
 struct iospan_reader {
 	struct iospan_visitor visitor;

@@ -5,14 +5,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "attribute.h"
-#include "blocks.h"
-#include "columns.h"
-#include "connection.h"
-#include "events.h"
-#include "fields.h"
-#include "instance.h"
-#include "machine.h"
+#include "base/attribute.h"
+#include "machine/facts.h"
+#include "recording/blocks.h"
+#include "recording/columns.h"
+#include "recording/events.h"
+#include "recording/fields.h"
+#include "recording/instance.h"
+#include "session/connection.h"
 
 #define SUMMARY_ROOM	(16 << 10)	/* kept back from a size limit for the closing notes */
 #define CGROUPS_MAX	64		/* whose limits are noted */

@@ -4,9 +4,9 @@
 
 #include "../unit/wire.h"
 #include "fuzz.h"
-#include "render/jsonl.h"
-#include "render/render.h"
-#include "render/settings.h"
+#include "output/jsonl.h"
+#include "output/render.h"
+#include "output/settings.h"
 
 static struct iospan_model *model;
 static struct jsonl *jsonl;

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "filter.h"
+#include "cli/filter.h"
 #include "fuzz.h"
 #include "util/fail.h"
 #include "util/parse.h"

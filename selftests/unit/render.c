@@ -8,18 +8,18 @@
 #include <json-c/json_tokener.h>
 #undef json_bool
 
-#include "render/activity.h"
-#include "render/jsonl.h"
-#include "render/line.h"
-#include "render/render.h"
-#include "spool.h"
+#include "output/activity.h"
+#include "output/jsonl.h"
+#include "output/line.h"
+#include "output/render.h"
+#include "live/batch_queue.h"
 
 #include "harness.h"
 #include "wire.h"
 
 FIXTURE(render) {
 	struct iospan_model *model;
-	struct spool *spool;
+	struct batch_queue *queue;
 	FILE *file;
 	char *text;
 	size_t size;
@@ -28,7 +28,7 @@ FIXTURE(render) {
 FIXTURE_SETUP(render)
 {
 	self->model = sample_model();
-	self->spool = spool_new();
+	self->queue = batch_queue_new();
 	self->file = open_memstream(&self->text, &self->size);
 }
 
@@ -36,32 +36,32 @@ FIXTURE_TEARDOWN(render)
 {
 	fclose(self->file);
 	free(self->text);
-	spool_free(self->spool);
+	batch_queue_free(self->queue);
 	iospan_model_free(self->model);
 }
 
-static void add_write(struct spool *spool, uint64_t id, const char *path)
+static void add_write(struct batch_queue *queue, uint64_t id, const char *path)
 {
 	static struct wire wire;
 
 	wire.size = 0;
 	put_call(&wire, id, path, IOSPAN_CALL_FOLLOWED);
 	put_durability(&wire, id);
-	spool_add(wire.bytes, wire.size, spool);
+	batch_queue_add(wire.bytes, wire.size, queue);
 }
 
-static void walk(struct spool *spool, iospan_request_fn fn, void *arg)
+static void walk(struct batch_queue *queue, iospan_request_fn fn, void *arg)
 {
 	const struct iospan_handlers handlers = { sizeof(handlers), .request = fn, .arg = arg };
 
-	spool_walk(spool, &handlers);
+	batch_queue_walk(queue, &handlers);
 }
 
 static void write_json(FIXTURE_DATA(render) * self)
 {
 	struct jsonl *jsonl = jsonl_new(self->file, self->model);
 
-	walk(self->spool, jsonl_request, jsonl);
+	walk(self->queue, jsonl_request, jsonl);
 	jsonl_close(jsonl);
 	fflush(self->file);
 }
@@ -96,7 +96,7 @@ TEST_F(render, json_has_the_documented_fields)
 	};
 	struct json_object *request;
 
-	add_write(self->spool, 4211, "/data/wal/0001");
+	add_write(self->queue, 4211, "/data/wal/0001");
 	write_json(self);
 	request = parse(self->text);
 	ASSERT_NE(NULL, request);
@@ -105,7 +105,7 @@ TEST_F(render, json_has_the_documented_fields)
 	json_object_put(request);
 }
 
-/* Enough of them to cross the spool's blocks and the writer's buffer many times. */
+/* Enough of them to cross the queue's blocks and the writer's buffer many times. */
 TEST_F(render, any_path_stays_text)
 {
 	static const char *const pieces[][2] = {
@@ -126,7 +126,7 @@ TEST_F(render, any_path_stays_text)
 			strcat(path, pieces[piece][0]);
 			strcat(meant[id], pieces[piece][1]);
 		}
-		add_write(self->spool, id, path);
+		add_write(self->queue, id, path);
 	}
 	write_json(self);
 	EXPECT_EQ(NULL, strpbrk(self->text, "<\033"));
@@ -150,7 +150,7 @@ TEST(digits_agree_with_printf)
 		char ours[32], theirs[32];
 
 		power *= i % 2 ? 10 : 1;
-		*json_digits(ours, value) = '\0';
+		*put_decimal(ours, value) = '\0';
 		snprintf(theirs, sizeof(theirs), "%" PRIu64, value);
 		ASSERT_STREQ(theirs, ours);
 	}
@@ -176,8 +176,8 @@ TEST_F(render, the_waterfall_names_who_took_part)
 {
 	struct view view = view_of(self->file, self->model);
 
-	add_write(self->spool, 4211, "/data/\033[2J");
-	walk(self->spool, draw, &view);
+	add_write(self->queue, 4211, "/data/\033[2J");
+	walk(self->queue, draw, &view);
 	fflush(self->file);
 	EXPECT_SAYS("#4211 write 4 KiB /data/\\x1b[2J, 41 ms\n");
 	EXPECT_SAYS("Behind: backup[990] in /batch, which held the transaction open (inferred).");
@@ -195,8 +195,8 @@ TEST_F(render, a_line_sits_under_its_titles)
 {
 	void *lines = lines_open(self->file, self->model);
 
-	add_write(self->spool, 4211, "/data/\n");
-	walk(self->spool, lines_request, lines);
+	add_write(self->queue, 4211, "/data/\n");
+	walk(self->queue, lines_request, lines);
 	lines_close(lines);
 	fflush(self->file);
 	EXPECT_SAYS(" ID       COMM            PID     OP            SIZE  LATENCY  MOSTLY      ");
@@ -212,9 +212,9 @@ TEST_F(render, the_verdict_comes_first)
 	struct view view = view_of(self->file, self->model);
 	struct iospan_totals *totals;
 
-	add_write(self->spool, 1, "/a");
-	add_write(self->spool, 2, "/a");
-	walk(self->spool, iospan_tally_add, tally);
+	add_write(self->queue, 1, "/a");
+	add_write(self->queue, 2, "/a");
+	walk(self->queue, iospan_tally_add, tally);
 	totals = iospan_tally_totals(tally);
 	render_top_down(&view, totals, 3);
 	fflush(self->file);
@@ -235,8 +235,8 @@ TEST_F(render, stat_gives_its_percentiles_once)
 	struct view view = view_of(self->file, self->model);
 	struct sample sample = { .interval_ns = 1000 * MS };
 
-	add_write(self->spool, 1, "/a");
-	walk(self->spool, iospan_tally_add, tally);
+	add_write(self->queue, 1, "/a");
+	walk(self->queue, iospan_tally_add, tally);
 	sample.totals = iospan_tally_totals(tally);
 	render_sample(&view, &sample);
 	fflush(self->file);

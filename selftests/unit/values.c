@@ -2,7 +2,7 @@
 /* Option values as people type them, and figures as they read them. */
 #include <locale.h>
 
-#include "filter.h"
+#include "cli/filter.h"
 #include "util/parse.h"
 #include "util/suggest.h"
 #include "util/text.h"

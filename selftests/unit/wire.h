@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decode.h"
+#include "stream/decode.h"
+#include "totals/totals.h"
 
 #define MS	UINT64_C(1000000)
 

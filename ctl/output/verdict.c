@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The top-down view in words: what happened, what held it up, and what is not yet safe. */
+#include <string.h>
+
+#include "output/render.h"
+
+#define GAIN_SHOWN_MAX	1000
+
+static struct text text_calls(const struct iospan_row *all)
+{
+	struct text errors = { };
+
+	if (!all->calls)
+		return text_format("0 requests: no write or sync to a file or block device");
+	if (all->errors)
+		errors = text_format(" (%s failed)", text_count(all->errors).s);
+	return text_format("%s request%s%s, %s inside calls", text_count(all->calls).s,
+			   plural(all->calls), errors.s, text_time(all->latency_ns).s);
+}
+
+static struct text text_lost(uint64_t lost)
+{
+	return text_format("%s lost", lost ? text_count(lost).s : "none");
+}
+
+void render_count(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+{
+	fprintf(view->file, "%s; %s.\n", text_calls(iospan_totals_row(totals, IOSPAN_KEY_ALL)).s,
+		text_lost(lost).s);
+}
+
+void render_headline(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+{
+	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
+	struct text calls = text_calls(all), spread;
+	bool narrow;
+
+	if (!all->calls) {
+		render_count(view, totals, lost);
+		return;
+	}
+	spread = text_format("p50 %s  p99 %s  max %s  %s", text_estimate(iospan_percentile(all, 0.5)).s,
+			     text_estimate(iospan_percentile(all, 0.99)).s, text_max(all).s,
+			     text_lost(lost).s);
+	narrow = view->style.bars && (int)(strlen(calls.s) + 3 + strlen(spread.s)) > view->style.columns;
+	fprintf(view->file, "%s.%s%s\n", calls.s, narrow ? "\n" : "  ", spread.s);
+}
+
+struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link)
+{
+	struct long_text text;
+
+	snprintf(text.s, sizeof(text.s), "%.8192s%s%.1024s (%s)", text_task(task).s,
+		 how ? ", which " : "", how ? text_escape(how).s : "",
+		 iospan_link_name(link) ?: "inferred");
+	return text;
+}
+
+static const char *words_for(const struct iospan_stage *stage)
+{
+	return *stage->summary ? stage->summary : stage->name;
+}
+
+static const char *full_stop(const char *sentence)
+{
+	return *sentence && sentence[strlen(sentence) - 1] == '.' ? "" : ".";
+}
+
+static struct text text_gain(double gain)
+{
+	if (gain >= GAIN_SHOWN_MAX)
+		return text_format("over %dx", GAIN_SHOWN_MAX);
+	return text_format(gain < 9.95 ? "up to %.1fx" : "up to %.0fx", gain);
+}
+
+static struct text text_place(const struct view *view, const char *device)
+{
+	if (!device)
+		return (struct text){ };
+	for (size_t i = 0; view->sample && i < view->sample->n_ios; i++) {
+		const struct iospan_io *io = view->sample->ios[i];
+
+		if (io->top_device && !strcmp(io->top_device, device))
+			return text_format(", on %s over %s", text_escape(device).s,
+					   text_escape(io->device).s);
+	}
+	return text_format(", on %s", text_escape(device).s);
+}
+
+static void render_bottleneck(const struct view *view, const char *title,
+			      const struct iospan_verdict *verdict)
+{
+	const struct iospan_row *culprit = verdict->culprit;
+	const char *advice = verdict->stage->advice;
+
+	render_paragraph(view, view->style.bold,
+			 "%s: %s%s (%s). Without it these calls would be %s faster.", title,
+			 text_escape(words_for(verdict->stage)).s, text_place(view, verdict->device).s,
+			 text_percent(verdict->share).s, text_gain(verdict->gain).s);
+	if (culprit)
+		render_paragraph(view, culprit->self ? "" : view->style.alert, "%s: %s.",
+				 culprit->self ? "The program is slowing itself" :
+				 verdict->culprit_share > 0.5 ? "Mostly behind" : "Partly behind",
+				 text_culprit(&culprit->task, culprit->how, culprit->link).s);
+	if (*advice)
+		render_paragraph(view, "", "Try: %s%s", text_escape(advice).s, full_stop(advice));
+}
+
+/* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
+static void render_verdict(const struct view *view, const struct iospan_totals *totals)
+{
+	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
+	struct iospan_verdict whole = iospan_verdict(view->model, totals, all->stages), tail;
+	uint64_t slowest[IOSPAN_STAGES_MAX];
+
+	if (!whole.stage)
+		return;
+	render_bottleneck(view, "Bottleneck", &whole);
+	iospan_slowest(totals, SLOWEST_FRACTION, slowest);
+	tail = iospan_verdict(view->model, totals, slowest);
+	if (tail.stage && (tail.stage != whole.stage || (tail.culprit && tail.culprit != whole.culprit))) {
+		fputc('\n', view->file);
+		render_bottleneck(view, "In the slowest 1%", &tail);
+	}
+}
+
+static bool has_times(const struct iospan_totals *totals)
+{
+	return iospan_totals_row(totals, IOSPAN_KEY_DURABILITY)->n_buckets ||
+	       iospan_totals_row(totals, IOSPAN_KEY_RISK)->n_buckets;
+}
+
+void render_time_to_durable(const struct view *view, const struct iospan_totals *totals)
+{
+	const struct iospan_row *settled = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
+	struct iospan_verdict verdict = iospan_verdict(view->model, totals, settled->stages);
+	struct text p50 = text_estimate(iospan_durable_percentile(totals, 0.5));
+	struct text p99 = text_estimate(iospan_durable_percentile(totals, 0.99));
+
+	if (!has_times(totals))
+		return;
+	if (verdict.stage)
+		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s; %s of it %s.", p50.s, p99.s,
+				 text_percent(verdict.share).s,
+				 text_escape(words_for(verdict.stage)).s);
+	else
+		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s.", p50.s, p99.s);
+}
+
+static uint64_t bytes_in(const struct iospan_totals *totals, enum iospan_state state)
+{
+	return iospan_totals_row(totals, IOSPAN_KEY_DURABILITY)->state_bytes[state] +
+	       iospan_totals_row(totals, IOSPAN_KEY_RISK)->state_bytes[state];
+}
+
+static bool has_data(const struct iospan_totals *totals)
+{
+	for (int state = 0; state < __IOSPAN_STATE_MAX; state++)
+		if (bytes_in(totals, state))
+			return true;
+	return has_times(totals);
+}
+
+void render_risk(const struct view *view, const struct iospan_totals *totals)
+{
+	static const struct {
+		enum iospan_state state;
+		const char *words;
+	} unsafe[] = {
+		{ IOSPAN_STATE_DIRTY, "still dirty" },
+		{ IOSPAN_STATE_WRITTEN, "written and not yet durable" },
+		{ IOSPAN_STATE_FAILED, "lost to I/O errors" },
+		{ IOSPAN_STATE_VOLATILE, "in memory only" },
+		{ IOSPAN_STATE_UNKNOWN, "of unknown fate" },
+	};
+	uint64_t oldest = iospan_totals_row(totals, IOSPAN_KEY_RISK)->max_ns;
+	char list[512] = "", *at = list;
+
+	if (!has_data(totals))
+		return;
+	for (size_t i = 0; i < sizeof(unsafe) / sizeof(*unsafe); i++)
+		if (bytes_in(totals, unsafe[i].state))
+			at += sprintf(at, "%s%.16s %s", *list ? ", " : "",
+				      text_bytes(bytes_in(totals, unsafe[i].state)).s, unsafe[i].words);
+	if (*list && oldest)
+		sprintf(at, "; the oldest has waited %.16s", text_time(oldest).s);
+	render_paragraph(view, bytes_in(totals, IOSPAN_STATE_FAILED) ? view->style.alert : "",
+			 "Not yet safe: %s (mmap stores and earlier data are not counted).",
+			 *list ? list : "nothing");
+}
+
+void render_calls(const struct view *view, const struct iospan_totals *totals)
+{
+	if (!iospan_totals_row(totals, IOSPAN_KEY_ALL)->latency_ns)
+		return;
+	fputc('\n', view->file);
+	render_verdict(view, totals);
+	fputc('\n', view->file);
+	render_stage_tree(view, totals);
+}
+
+void render_clocks(const struct view *view, const struct iospan_totals *totals)
+{
+	render_calls(view, totals);
+	if (has_data(totals))
+		fputc('\n', view->file);
+	render_time_to_durable(view, totals);
+	render_risk(view, totals);
+}
+
+void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost)
+{
+	render_headline(view, totals, lost);
+	render_clocks(view, totals);
+}
+
+void render_losses(const struct view *view, const struct iospan_loss *const *losses, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		if (losses[i]->count)
+			render_paragraph(view, view->style.alert, "Gap in the trace: %s %s.",
+					 text_count(losses[i]->count).s,
+					 text_escape(losses[i]->meaning).s);
+}
