@@ -65,7 +65,6 @@ case_diff() {
 		setting '.[0].settings[] | select(.name == "cgroup./victim.io.max").new | contains("wiops=30")'
 }
 
-# This is also how host/sample-1.0.iospan was made.
 case_sample() {
 	filesystem /dev/vda
 	echo 'frozen for a moment' > "$T/note.txt"
@@ -84,7 +83,6 @@ case_sample() {
 	iospan show "$R" slowest > "$T/out"
 	contains "$T/out" 'sched:sched_waking .* comm=dd '
 	instances_go
-	cp "$R" "${IOSPAN_RESULTS:-$T}/sample.iospan"
 }
 
 case_events_hold_no_address() {

@@ -12,8 +12,9 @@ LIB=$IOSPAN_TOP/selftests/lib
 . "$LIB/check.sh"
 
 export LC_ALL=C.UTF-8 IOSPAN_RESULTS=$IOSPAN_BUILD/results
+RELEASED=$IOSPAN_TOP/selftests/released/0.1.0
 # shellcheck disable=SC2034
-SAMPLE=$IOSPAN_TOP/selftests/host/sample-1.0.iospan
+SAMPLE=$RELEASED/sample.iospan
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 T=$work/case

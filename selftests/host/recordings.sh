@@ -191,7 +191,7 @@ case_a_later_minor_version() {
 	done
 }
 
-# Recorded on Linux 6.1 by "recordings.sh sample" of the guest's tests.
+# Recorded on Linux 6.1 by selftests/released/record.
 case_the_committed_sample() {
 	zstd -qt < "$SAMPLE"
 	iospan info --json "$SAMPLE" > "$T/info"
