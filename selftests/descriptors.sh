@@ -66,7 +66,8 @@ case_every_call() {
 		"a negative offset is no place" 'writes | map(select(.interface == null and
 			.path == "/mnt/memory/file"))[3] | [.error, .offset] | is(["EINVAL", null])' \
 		"none is lost" 'summary.losses.requests // 0 | is(0)'
-	same "in flight" "$(iospan inflight --json --session idle)" ''
+	iospan inflight --json --session idle > $T/inflight
+	[ ! -s $T/inflight ] || fail "still in flight: $(< $T/inflight)"
 }
 
 case_raced() {
