@@ -153,6 +153,7 @@ make install            all but the module, under DESTDIR and prefix;  uninstall
 make dist | deb         a tarball, or Debian packages, of the last commit
 make demo               explain a real stall, in a guest
 make vm [CMD=...]       a guest with iospan installed
+make check              the host tests and a core set on one kernel, in five minutes
 make test [TESTS=...]   the tests;  also test-host, -long, -debug, -guide, -readers and -release
 make install-selftests  the kselftest collection, into INSTALL_PATH
 make bench [ROWS=...]   overhead beside the peers

@@ -47,7 +47,7 @@ selftests: user | $(KSELFTEST)
 	+$(Q)$(SELFTESTS) -s COLLECTION=iospan emit_tests > $(SUITE)/kselftest-list.txt
 	$(Q)rsync -a $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(SUITE)/
 	$(Q)rsync -a $(wildcard Documentation/netlink/specs/iospan.yaml $(B)/examples) \
-		ctl/serve/iospan.rules.yml selftests/settings $(SUITE)/iospan/
+		ctl/serve/iospan.rules.yml selftests/quick selftests/settings $(SUITE)/iospan/
 
 install-selftests: selftests
 	$(Q)rsync -a $(SUITE)/ '$(or $(INSTALL_PATH),$(DESTDIR)$(prefix)/libexec/iospan/kselftests)' --mkpath
@@ -84,6 +84,17 @@ test:
 	+$(Q)$(REMAKE) host-programs
 	$(Q)$(MAKE) -s guests
 	$(Q)$(RUN_JOBS) $(HOST_JOBS) $(call guest_jobs,$(GUEST_TESTS))
+
+# A contributor's loop, which must stay under five minutes on two slow cores.  The longest tests
+# come first, so that the cores finish together.
+CHECK_TESTS := quick/scenarios.sh quick/durability.sh requests.sh cli.sh timing.sh access calls
+
+check: KERNELS = $(or $(abspath $(KDIR)),$(KERNEL),6.12)
+check:
+	$(Q)$(call prepare,test)
+	+$(Q)$(REMAKE) host-programs
+	$(Q)B=$(B) selftests/vm/run -k $(KERNELS) --selftests --build-only
+	$(Q)$(RUN_JOBS) $(call guest_jobs,$(CHECK_TESTS)) $(HOST_JOBS)
 
 test-host:
 	$(Q)$(call prepare,test)
@@ -152,5 +163,5 @@ vm:
 	$(Q)$(call prepare)
 	$(Q)B=$(B) selftests/vm/run $(VMFLAGS) -k $(lastword $(KERNELS)) $${IOSPAN_CMD:+-- "$$IOSPAN_CMD"}
 
-.PHONY: selftests host-programs guests test test-host test-long test-debug test-release
+.PHONY: selftests host-programs guests check test test-host test-long test-debug test-release
 .PHONY: test-readers test-guide install-selftests demo lint bench vm
