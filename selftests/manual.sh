@@ -110,7 +110,7 @@ iospan() {
 	top)	{ await 'pgrep -x iospan > /dev/null'; work "$@"; echo q; } |
 			TERM=xterm script -qec "$IOSPAN ${*@Q}" /dev/null
 		return ;;
-	diff)	"$IOSPAN" "$@" || (($? == 3))
+	diff)	"$IOSPAN" "$@" || return $(($? == 3 ? 0 : $?))
 		return ;;
 	record | trace | stat | serve | dump)
 		[[ " $* " != *' -- '* ]] || { "$IOSPAN" "$@"; return; } ;;
