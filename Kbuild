@@ -2,17 +2,31 @@
 
 obj-m := iospan.o
 
-core	:= actor async batch blame clock control counters data descriptor dirty disk durability \
-	   engine file filter inflight io journal ledger loss memory model name notice record removal request \
-	   ring session size sleep span spare stack target task totals trace volume waiter window \
-	   worker writeback
-hooks	:= async attach block btrfs cache ext4 remote sched symbol syscall xfs
-netlink	:= control family records reply requests risk span status totals
+# A folder uses only those above it.
+base	:= clock counters event id loss memory model name trace
+object	:= disk file filesystem journal phase process volume
+block	:= io usage
+blame	:= blame
+durable	:= account carrier chunk data dirty extent file_data proof proof_event removal \
+	   settle shrink size stages tracked writeback
+call	:= descriptor lock request span stack target task wait
+session	:= filter record retain ring session totals worker
+flow	:= aim async close commit exit hog inflight span_stack submit switch sync \
+	   syscall
+hooks	:= async block cache methods sched syscall
+control	:= attach control engine symbol
+netlink	:= control family query records reply requests risk rows span status totals
 
-iospan-y := kmod/main.o $(core:%=kmod/core/%.o) $(hooks:%=kmod/hooks/%.o) \
-	    $(netlink:%=kmod/netlink/%.o)
+# Each has its table in kmod/hooks/fs/NAME.c, as iospan_NAME_layer.
+filesystems := jbd2 ext4 xfs btrfs fat overlay remote tmpfs
+
+folders := base object block blame durable call session flow hooks control netlink
+
+iospan-y := kmod/main.o $(foreach dir,$(folders),$($(dir):%=kmod/$(dir)/%.o)) \
+	    $(filesystems:%=kmod/hooks/fs/%.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/uapi -D'pr_fmt(fmt)="iospan: " fmt'
+ccflags-y += -D'IOSPAN_FILESYSTEMS(layer)=$(foreach name,$(filesystems),layer($(name)))'
 ccflags-$(if $(IOSPAN_DEBUG),y) += -DIOSPAN_DEBUG
 
 # Hooks run inside ftrace and the scheduler: they must not be traced themselves.

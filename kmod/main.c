@@ -3,17 +3,13 @@
  * iospan follows each write through VFS, page cache, filesystem and block layer,
  * on two clocks: until the call returns, and until its data is durable.
  *
- * Data flows one way.  hooks/ turns kernel events into calls on core/, which
- * knows no filesystem; netlink/ reads what core/ has gathered.  The module only
- * observes: it changes no control flow, holds no reference to a file, inode or
- * mount, and counts whatever it has no room for.
+ * Kbuild lists the folders from the bottom up, and each one's main header says
+ * what it is for.  The module only observes: it changes no control flow, holds no
+ * reference to a file, inode or mount, and counts whatever it has no room for.
  */
 #include <linux/module.h>
 
-#include "core/clock.h"
-#include "core/control.h"
-#include "core/trace.h"
-#include "hooks/attach.h"
+#include "control/control.h"
 #include "netlink/netlink.h"
 
 static bool start;

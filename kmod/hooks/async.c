@@ -4,9 +4,7 @@
 #include <linux/io_uring_types.h>
 #include <trace/events/io_uring.h>
 
-#include "core/async.h"
-#include "core/target.h"
-#include "hook.h"
+#include "hooks.h"
 
 /* The thread turns to other work.  Task context. */
 static void __maybe_unused moves_on(struct ftrace_regs *fregs)
@@ -60,11 +58,9 @@ static __always_inline void uring_begin(struct io_kiocb *kreq, int fd, u32 len, 
 		return moves_on(NULL);
 	}
 	req = iospan_async_begin(kreq, op, state);
-	if (!req)
-		return;
-	req->fd = kreq->flags & REQ_F_FIXED_FILE ? -1 : fd;
-	if (state & RQ_SIZED)
-		req->bytes = len;
+	if (req)
+		iospan_async_asks(req, kreq->flags & REQ_F_FIXED_FILE ? -1 : fd, 0,
+				  state & RQ_SIZED ? len : 0);
 }
 
 static void on_submit(struct io_kiocb *kreq)
@@ -142,7 +138,8 @@ static void __maybe_unused completion_posted(struct ftrace_regs *fregs)
  */
 static void __maybe_unused work_ends(struct ftrace_regs *fregs)
 {
-	const struct io_kiocb *kreq = container_of(ARG(struct io_wq_work *, 0), typeof(*kreq), work);
+	const struct io_kiocb *kreq =
+		container_of(ARG(struct io_wq_work *, 0), typeof(*kreq), work);
 
 	if (atomic_read_acquire(&kreq->refs) <= 1)
 		iospan_async_complete(kreq, kreq->cqe.res);
@@ -200,10 +197,8 @@ static void aio_write_begins(struct ftrace_regs *fregs)
 
 	req = aio_begin(kreq, IOSPAN_OP_WRITE,
 			iocb->aio_lio_opcode == IOCB_CMD_PWRITE ? RQ_SIZED : 0);
-	if (req) {
-		req->offset = iocb->aio_offset;
-		req->bytes = iocb->aio_nbytes;
-	}
+	if (req)
+		iospan_async_asks(req, -1, iocb->aio_offset, iocb->aio_nbytes);
 }
 
 /* (fsync, iocb, datasync) */
@@ -251,7 +246,7 @@ static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
 #if IO_URING_POLL_FREES
-	FUNCTION(io_free_batch_list, requests_freed, ANY_SESSION, UNPOSTED),
+	FUNCTION(io_free_extent_list, requests_freed, ANY_SESSION, UNPOSTED),
 #else
 	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION, UNPOSTED),
 #endif

@@ -3,94 +3,11 @@
 #include <linux/blk-mq.h>
 #include <trace/events/block.h>
 
-#include "core/dirty.h"
-#include "core/ledger.h"
-#include "core/writeback.h"
-#include "hook.h"
+#include "hooks.h"
 
 static bool is_followed(const struct bio *bio)
 {
 	return bio_op(bio) == REQ_OP_READ || bio_op(bio) == REQ_OP_WRITE;
-}
-
-/* A bvec may span folios, and a folio bvecs. */
-static void carry_bvec(struct iospan_carrier *carrier, struct bio_vec bvec)
-{
-	struct folio *folio;
-	size_t offset, bytes;
-	unsigned long pfn;
-
-	for (; bvec.bv_len; bvec.bv_len -= bytes, bvec.bv_offset += bytes) {
-		pfn = page_to_pfn(bvec.bv_page) + (bvec.bv_offset >> PAGE_SHIFT);
-		folio = page_folio(pfn_to_page(pfn));
-		offset = ((pfn - folio_pfn(folio)) << PAGE_SHIFT) + offset_in_page(bvec.bv_offset);
-		bytes = folio_size(folio);
-		/* A folio that is not under writeback can be split as we look. */
-		if (unlikely(offset >= bytes))
-			break;
-		bytes = min_t(size_t, bvec.bv_len, bytes - offset);
-		iospan_carrier_add(carrier, folio, offset, bytes);
-	}
-}
-
-static noinline void link_data(struct iospan_io *io, struct bio *bio, struct iospan_task *task)
-{
-	const struct iospan_request *req = task ? task->request : NULL;
-	struct iospan_carrier carrier = {
-		.io = io,
-		.committing = task ? task->committing : NULL,
-		.syncing = req && (req->op != IOSPAN_OP_WRITE || (req->state & RQ_DSYNC)),
-	};
-	struct bvec_iter iter;
-	struct bio_vec bvec;
-
-	bio_for_each_bvec(bvec, bio, iter)
-		carry_bvec(&carrier, bvec);
-	iospan_carrier_finish(&carrier);
-	if (carrier.committing && carrier.committing->journal.phase == PHASE_DATA)
-		iospan_ledger_add(carrier.committing, ACCOUNT_ORDERED, io->owner, io->bytes,
-				  io->line.at[AT_CREATED]);
-}
-
-static actor_t submitter(const struct iospan_task *task)
-{
-	if (task && task->request && task->request->target.file)
-		return task->request->target.actor;
-	return task && task->committing ? task->committing->journal.thread : iospan_actor(current);
-}
-
-static noinline void tell_filesystem(struct bio *bio, const struct iospan_task *task, u64 now)
-{
-	struct iospan_volume *volume = task->request ? iospan_request_volume(task->request) : NULL;
-
-	if (!volume || !volume->filesystem->priority_write)
-		volume = task->commit.fs_info ? iospan_volume_by_info(task->commit.fs_info) : NULL;
-	if (volume && volume->filesystem->priority_write)
-		volume->filesystem->priority_write(volume, bio, now);
-}
-
-static noinline void follow(struct bio *bio, struct iospan_task *task, bool throttled)
-{
-	struct iospan_io *io = iospan_io_submit(bio, throttled, iospan_now());
-
-	if (IS_ERR(io))
-		return;
-	if (task && task->request)
-		iospan_request_add_io(task->request, io);
-	if (unlikely(bio->bi_opf & REQ_PRIO) && task && bio_op(bio) == REQ_OP_WRITE)
-		tell_filesystem(bio, task, iospan_now());
-	if (!io)
-		return;
-
-	if (in_task()) {
-		io->submitter = submitter(task);
-		io->owner = current->flags & PF_KTHREAD ? 0 : io->submitter;
-	}
-	/* A direct write's buffer may be some other file's cache. */
-	if (io->op == IOSPAN_IO_WRITE && !io->direct)
-		link_data(io, bio, task);
-	if ((io->preflush || io->fua) && task && task->committing)
-		iospan_commit_phase(task, PHASE_FLUSH, io->line.at[AT_CREATED]);
 }
 
 /*
@@ -111,7 +28,7 @@ static __always_inline void submit(struct bio *bio, bool throttled)
 
 	if (is_followed(bio) && READ_ONCE(iospan_tracking) &&
 	    !(task && task->committing && is_plain_log(bio, task->committing)))
-		follow(bio, task, throttled);
+		iospan_bio_submitted(bio, task, throttled);
 }
 
 PROBE(block_bio_queue, submit(bio, false), struct bio *bio)
@@ -175,7 +92,18 @@ static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 
 	iospan_disk_count(disk, is_followed(rq->bio) ? bytes : 0, failed, issued, issued, now);
 	local_irq_restore(flags);
 	if (unlikely(failed) && req_op(rq) == REQ_OP_WRITE)
-		WRITE_ONCE(disk->failed_at, now);
+		iospan_disk_write_failed(disk, now);
+}
+
+/* Returns whether the bio is being followed. */
+static __always_inline bool complete_bio(const struct bio *bio, u32 bytes, u8 error, bool sequenced,
+					 u64 now)
+{
+	struct iospan_io *ended = iospan_io_complete(bio, bytes, error, sequenced, now);
+
+	if (!IS_ERR_OR_NULL(ended))
+		iospan_durability_io_ended(ended);
+	return !IS_ERR(ended);
 }
 
 static __always_inline void on_request_complete(struct request *rq, blk_status_t status, u32 bytes)
@@ -191,7 +119,7 @@ static __always_inline void on_request_complete(struct request *rq, blk_status_t
 	now = iospan_now();
 	do {
 		part = min(left, bio->bi_iter.bi_size);
-		followed |= iospan_io_complete(bio, part, error, rq->rq_flags & RQF_FLUSH_SEQ, now);
+		followed |= complete_bio(bio, part, error, rq->rq_flags & RQF_FLUSH_SEQ, now);
 		left -= part;
 		bio = bio->bi_next;
 	} while (bio && left);
@@ -205,8 +133,8 @@ PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
 /* For stacked devices, and for bios that fail before they reach a request. */
 static void on_bio_complete(struct bio *bio)
 {
-	iospan_io_complete(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false,
-			   iospan_now());
+	complete_bio(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false,
+		     iospan_now());
 }
 
 PROBE(block_bio_complete, on_bio_complete(bio), struct request_queue *queue, struct bio *bio)

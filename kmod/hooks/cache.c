@@ -7,10 +7,7 @@
 #include <trace/events/writeback.h>
 #include <uapi/linux/falloc.h>
 
-#include "core/dirty.h"
-#include "core/open.h"
-#include "core/writeback.h"
-#include "hook.h"
+#include "hooks.h"
 
 EXPECT(generic_perform_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
 EXPECT(generic_file_direct_write, ssize_t (*)(struct kiocb *, struct iov_iter *));
@@ -30,32 +27,13 @@ EXPECT(fserror_report,
 	void (*)(struct super_block *, struct inode *, enum fserror_type, loff_t, u64, int, gfp_t));
 #endif
 
-/* The next hooks run in the writer.  A write_iter method: (iocb, from). */
-static __always_inline void iospan_write_method(struct ftrace_regs *fregs)
-{
-	struct iospan_request *req = iospan_request_current();
-
-	if (unlikely(!req))
-		return;
-	iospan_turn(req, STAGE_FS_CPU);
-	if (unlikely(!(req->state & RQ_SIZED))) {
-		req->bytes = iov_iter_count(ARG(struct iov_iter *, 1));
-		req->state |= RQ_SIZED;
-	}
-}
-
-DEFINE_HOT(iospan_write_method)
-
+/* The next hooks run in the writer.  (iocb, from, ...) */
 static __always_inline void copy_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
-	const struct kiocb *iocb = ARG(struct kiocb *, 0);
 
-	if (unlikely(!req || req->op != IOSPAN_OP_WRITE))
-		return;
-	iospan_turn(req, STAGE_CACHE_CPU);
-	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(ARG(struct iov_iter *, 1)),
-			     RQ_COPIED);
+	if (likely(req))
+		iospan_write_copies(req, ARG(struct kiocb *, 0), ARG(struct iov_iter *, 1));
 }
 
 static DEFINE_HOT(copy_begins)
@@ -63,13 +41,9 @@ static DEFINE_HOT(copy_begins)
 static __always_inline void direct_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
-	const struct iov_iter *iter = ARG(struct iov_iter *, 1);
-	const struct kiocb *iocb = ARG(struct kiocb *, 0);
 
-	if (!req || req->op != IOSPAN_OP_WRITE || iov_iter_rw(iter) != WRITE)
-		return;
-	iospan_mark(req, STAGE_FS_CPU);
-	iospan_request_write(req, iocb, iocb->ki_pos, iov_iter_count(iter), RQ_DIRECT);
+	if (req)
+		iospan_write_goes_direct(req, ARG(struct kiocb *, 0), ARG(struct iov_iter *, 1));
 }
 
 static DEFINE_HOT(direct_begins)
@@ -85,72 +59,16 @@ static void copy_range_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
 
-	if (req && (req->state & RQ_SPLICE) && !(req->state & RQ_PLACED)) {
-		req->offset = ARG(loff_t, 3);
-		req->state |= RQ_PLACED;
-	}
-}
-
-/* msync(2) has no file until now, and an overlay's may not be the real one. */
-static void aim_sync(struct iospan_request *req, struct file *filp)
-{
-	struct iospan_task *task = iospan_task_current();
-
-	if (req != &task->own ||
-	    (req->target.file && req->target.file->mapping == filp->f_mapping) ||
-	    !iospan_eligible(filp, req->op))
-		return;
-	if (req->op != IOSPAN_OP_MSYNC)
-		iospan_target_redirect(req, &task->lock, filp);
-	else
-		iospan_call_aim(task, filp);
-}
-
-/* A filesystem's fsync method. */
-void iospan_hook_sync_method(struct file *filp)
-{
-	struct iospan_request *req = iospan_request_current();
-
-	if (!req)
-		return;
-	iospan_mark(req, STAGE_FS_CPU);
-	if (req->op != IOSPAN_OP_WRITE)
-		aim_sync(req, filp);
-	if (req->target.file && req->target.file->mapping == filp->f_mapping) {
-		req->state |= RQ_FS_SYNCED;
-		iospan_writeback_trigger(req->target.file, IOSPAN_TRIGGER_SYNC, req->target.actor);
-	}
-}
-
-/* It may not have been asked to, as under "mount -o sync", or not seen to be. */
-static void write_syncs(struct iospan_request *req, const struct file *filp)
-{
-	const struct iospan_file *file = req->target.file;
-
-	if (file && (req->state & RQ_WRITING ? filp->f_mapping == file->mapping :
-					       !file->volume->hooked))
-		req->state |= RQ_DSYNC;
+	if (req)
+		iospan_write_splices_at(req, ARG(loff_t, 3));
 }
 
 static void fsync_range_begins(struct ftrace_regs *fregs)
 {
 	struct iospan_request *req = iospan_request_current();
-	u64 start = ARG(loff_t, 1), last = ARG(loff_t, 2);
 
-	if (!req)
-		return;
-	iospan_mark(req, STAGE_FS_CPU);
-	if (req->op == IOSPAN_OP_WRITE)
-		return write_syncs(req, ARG(struct file *, 0));
-	aim_sync(req, ARG(struct file *, 0));
-	if (req->target.file && !req->target.volume->hooked &&
-	    req->target.file->mapping == ARG(struct file *, 0)->f_mapping)
-		req->state |= RQ_FS_SYNCED;
-	if (start || last != LLONG_MAX || req->op == IOSPAN_OP_MSYNC) {
-		req->offset = start;
-		req->bytes = last - start + 1;
-		req->state |= RQ_PLACED | RQ_SIZED;
-	}
+	if (req)
+		iospan_sync_range(req, ARG(struct file *, 0), ARG(loff_t, 1), ARG(loff_t, 2));
 }
 
 /* It goes straight to the filesystem's writepages, past any method that is hooked. */
@@ -164,19 +82,13 @@ static void range_sync_begins(struct ftrace_regs *fregs)
 
 static void filesystem_sync_begins(struct ftrace_regs *fregs)
 {
-	struct super_block *sb = ARG(struct super_block *, 0);
 	struct iospan_request *req = iospan_request_current();
 
-	if (!req || req->op != IOSPAN_OP_SYNCFS)
-		return;
-	iospan_mark(req, STAGE_FS_CPU);
-	/* An overlay calls again, for the filesystem beneath it. */
-	req->state |= RQ_RICH;
-	iospan_volume_put(req->synced_volume);
-	req->synced_volume = sb_rdonly(sb) ? NULL : iospan_volume_of(sb, NULL);
+	if (req)
+		iospan_sync_filesystem(req, ARG(struct super_block *, 0));
 }
 
-static enum iospan_trigger trigger_of(const struct writeback_control *wbc, actor_t *by)
+static enum iospan_trigger trigger_of(const struct writeback_control *wbc, process_t *by)
 {
 	*by = READ_ONCE(iospan_global_syncer);
 	if (wbc->for_kupdate || wbc->for_background)
@@ -196,7 +108,7 @@ static void on_inode_writeback(struct inode *inode, const struct writeback_contr
 {
 	struct iospan_file *file = iospan_file_find(inode->i_mapping);
 	enum iospan_trigger trigger;
-	actor_t by;
+	process_t by;
 
 	if (!file)
 		return;
@@ -212,21 +124,14 @@ PROBE(writeback_single_inode_start, on_inode_writeback(inode, wbc),
 static void on_balance(long pause)
 {
 	if (pause > 0 && !iospan_request_current() && READ_ONCE(iospan_live))
-		iospan_actor_throttled_unseen(iospan_now());
+		iospan_process_throttled_unseen(iospan_now());
 }
 
 PROBE_EITHER(balance_dirty_pages, on_balance(pause), BALANCE_DIRTY_ARGS)
 
 /* Task context. */
-static void on_writeback_wait(void)
-{
-	struct iospan_task *task = iospan_task_current();
-
-	if (task && task->committing)
-		task->awaits_data = true;
-}
-
-PROBE(folio_wait_writeback, on_writeback_wait(), struct folio *folio, struct address_space *mapping)
+PROBE(folio_wait_writeback, iospan_commit_awaits_data(),
+	struct folio *folio, struct address_space *mapping)
 
 /* Any context but the scheduler's. */
 static void writeback_ends(struct ftrace_regs *fregs)
@@ -238,9 +143,10 @@ static void writeback_ends(struct ftrace_regs *fregs)
 static void fallocate_begins(struct ftrace_regs *fregs)
 {
 	int mode = ARG(int, 1);
-	bool removes = mode & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE | FALLOC_FL_COLLAPSE_RANGE);
+	bool removes = mode &
+		       (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE | FALLOC_FL_COLLAPSE_RANGE);
 
-	iospan_removal_expect(&(struct iospan_removal){
+	iospan_call_removes(&(struct iospan_removal){
 		.mapping = ARG(struct file *, 0)->f_mapping,
 		.start = ARG(u64, 2),
 		.end = ARG(u64, 2) + (removes ? ARG(u64, 3) : 0),
@@ -254,7 +160,7 @@ static void remap_begins(struct ftrace_regs *fregs)
 	u64 available = elapsed(ARG(u64, 1), i_size_read(file_inode(ARG(struct file *, 0))));
 	u64 bytes = min_not_zero(*ARG(u64 *, 4), available);
 
-	iospan_removal_expect(&(struct iospan_removal){
+	iospan_call_removes(&(struct iospan_removal){
 		.mapping = ARG(struct file *, 2)->f_mapping,
 		.start = ARG(u64, 3),
 		.end = ARG(u64, 3) + (available && !(ARG(u32, 5) & REMAP_FILE_DEDUP) ? bytes : 0),
@@ -263,10 +169,11 @@ static void remap_begins(struct ftrace_regs *fregs)
 
 static void truncate_begins(struct ftrace_regs *fregs)
 {
+	struct iospan_task *task = iospan_task_current();
 	u64 last = ARG(u64, 2);
 
-	iospan_removal_seen(ARG(struct address_space *, 0), ARG(u64, 1),
-			    last >= LLONG_MAX ? U64_MAX : last + 1);
+	iospan_removal_seen(task ? &task->removal : NULL, ARG(struct address_space *, 0),
+			    ARG(u64, 1), last >= LLONG_MAX ? U64_MAX : last + 1);
 }
 
 /*
@@ -276,20 +183,15 @@ static void truncate_begins(struct ftrace_regs *fregs)
  */
 static void inode_destroyed(struct ftrace_regs *fregs)
 {
-	iospan_file_destroyed(&ARG(struct inode *, 0)->i_data);
+	iospan_dirty_destroyed(&ARG(struct inode *, 0)->i_data);
 }
 
 static void freeze_begins(struct ftrace_regs *fregs)
 {
 	struct super_block *sb = ARG(struct super_block *, 0);
-	struct iospan_volume *volume;
 
-	if (!READ_ONCE(iospan_live) || READ_ONCE(sb->s_writers.frozen) != SB_UNFROZEN)
-		return;
-	volume = iospan_volume_of(sb, NULL);
-	if (volume)
-		WRITE_ONCE(volume->freezer, iospan_actor_user(current));
-	iospan_volume_put(volume);
+	if (READ_ONCE(iospan_live) && READ_ONCE(sb->s_writers.frozen) == SB_UNFROZEN)
+		iospan_volume_freezing(sb);
 }
 
 static void unmount_begins(struct ftrace_regs *fregs)
@@ -301,8 +203,11 @@ static void unmount_begins(struct ftrace_regs *fregs)
 static void unmount_ends(struct ftrace_regs *fregs)
 {
 	struct list_lru *lru = ARG(struct list_lru *, 0);
+	struct iospan_volume *volume;
 
-	iospan_volume_unmounted(container_of(lru, struct super_block, s_dentry_lru), iospan_now());
+	volume = iospan_volume_unmounted(container_of(lru, struct super_block, s_dentry_lru));
+	if (volume)
+		iospan_durability_unmounted(volume, iospan_now());
 }
 
 /* (sb, inode, type, pos, len, error, ...), in any context. */
@@ -362,7 +267,6 @@ static const struct iospan_rule rules[] = {
 	{ "generic_perform_write", RULE_COPYING },
 	{ "iomap_file_buffered_write", RULE_COPYING },
 	{ "__bread_gfp", RULE_METADATA },
-	{ "fat_get_block", RULE_METADATA },
 	{ "sb_init_dio_done_wq", RULE_WITHIN, STAGE_FS_COMPLETION },
 	{ "flush_work", RULE_WITHIN, STAGE_FS_COMPLETION },
 	{ "__flush_work*", RULE_WITHIN, STAGE_FS_COMPLETION },

@@ -6,25 +6,10 @@
 #include <trace/events/sched.h>
 #include <trace/events/vmscan.h>
 
-#include "core/session.h"
-#include "hook.h"
+#include "hooks.h"
 
 #define OWNER_FLAGS	7UL	/* in the owner field of a mutex or rwsem */
 #define READER_OWNED	1UL
-
-static noinline void switch_tasks(struct iospan_task *out, struct iospan_task *in,
-				  struct task_struct *prev, struct task_struct *next, bool asleep)
-{
-	struct iospan_request *req = in ? in->request : NULL;
-	u64 now = iospan_now();
-
-	if (out)
-		iospan_switch_out(out, prev, asleep, now);
-	__this_cpu_write(iospan_cpu_task, in);
-	__this_cpu_write(iospan_cpu_request, req);
-	if (in)
-		iospan_switch_in(in, next, prev, now);
-}
 
 /* Under the run queue's lock, for every switch on the machine. */
 static __always_inline void on_switch(bool preempt, struct task_struct *prev,
@@ -33,7 +18,7 @@ static __always_inline void on_switch(bool preempt, struct task_struct *prev,
 	struct iospan_task *out = iospan_task_current(), *in = iospan_task_find(next);
 
 	if (unlikely(out || in))
-		switch_tasks(out, in, prev, next, !preempt && prev_state != TASK_RUNNING);
+		iospan_switch(out, in, prev, next, !preempt && prev_state != TASK_RUNNING);
 	if (unlikely(next->flags & (PF_WQ_WORKER | PF_IO_WORKER)))
 		iospan_worker_runs(prev);
 }
@@ -63,77 +48,41 @@ PROBE(sched_process_fork, on_fork(parent, child),
 	struct task_struct *parent, struct task_struct *child)
 
 /* In the thread itself, as is exec, which may change its id. */
-static void on_exit(bool process)
-{
-	iospan_task_exit();
-	if (process)
-		iospan_spans_process_exit();
-}
-
-PROBE_EITHER(sched_process_exit, on_exit(!atomic_read(&thread->signal->live)), PROCESS_EXIT_ARGS)
-PROBE(sched_process_exec, on_exit(true),
+PROBE_EITHER(sched_process_exit, iospan_task_exit(!atomic_read(&thread->signal->live)),
+	     PROCESS_EXIT_ARGS)
+PROBE(sched_process_exec, iospan_task_exit(true),
 	struct task_struct *thread, pid_t old_pid, struct linux_binprm *bprm)
 
 /* A writer cannot exit with the lock held, and RCU keeps it from being freed at once. */
-static actor_t owner_of(const atomic_long_t *field, bool rwsem)
+static process_t owner_of(const atomic_long_t *field, bool rwsem)
 {
 	unsigned long owner = atomic_long_read(field);
 
 	if (!(owner & ~OWNER_FLAGS) || (rwsem && (owner & READER_OWNED)))
 		return 0;
-	return iospan_actor_user((struct task_struct *)(owner & ~OWNER_FLAGS));
-}
-
-static bool is_inode_lock(const struct iospan_target *target, const void *lock)
-{
-	return target->file &&
-	       (lock == &target->inodes[0]->i_rwsem || lock == &target->inodes[1]->i_rwsem);
-}
-
-static enum iospan_stage lock_stage(const struct iospan_request *req, const void *lock)
-{
-	const struct iospan_target *target = &req->target;
-	const struct super_block *sb;
-
-	if (!target->file)
-		return STAGE_FS_LOCK;
-	if (is_inode_lock(target, lock) || lock == &target->filp->f_pos_lock)
-		return STAGE_VFS_LOCK;
-	sb = target->volume->key;
-	if (!target->volume->raw && lock >= (void *)&sb->s_writers &&
-	    lock < (void *)(&sb->s_writers + 1))
-		return STAGE_VFS_FREEZE;
-	return STAGE_FS_LOCK;
+	return iospan_user_process_of((struct task_struct *)(owner & ~OWNER_FLAGS));
 }
 
 /* Any context, NMI and our own spinlocks included: those leave at once. */
 static void on_contention(void *lock, unsigned int flags)
 {
-	struct iospan_request *req = iospan_request_current();
-	struct iospan_wait *wait;
+	process_t holder = 0;
 
-	if (!req || (flags & (LCB_F_SPIN | LCB_F_RT)) || !in_task())
+	if (!iospan_request_current() || (flags & (LCB_F_SPIN | LCB_F_RT)) || !in_task())
 		return;
-	wait = &iospan_task_current()->wait;
-	wait->lock_stage = lock_stage(req, lock);
-	wait->witness.holder = 0;
 	if (flags == LCB_F_MUTEX)
-		wait->witness.holder = owner_of(&((struct mutex *)lock)->owner, false);
+		holder = owner_of(&((struct mutex *)lock)->owner, false);
 	else if (flags == LCB_F_READ || flags == LCB_F_WRITE)
-		wait->witness.holder = owner_of(&((struct rw_semaphore *)lock)->owner, true);
-	wait->lock = lock;
+		holder = owner_of(&((struct rw_semaphore *)lock)->owner, true);
+	iospan_lock_contended(iospan_task_current(), lock, holder);
 }
 
 static void on_contention_end(void *lock)
 {
 	struct iospan_task *task = iospan_task_current();
 
-	if (!task || task->wait.lock != lock || !in_task())
-		return;
-	task->wait.lock = NULL;
-	task->wait.lock_stage = 0;
-	if (task->request)
-		iospan_request_unnest(task->request, STAGE_VFS_LOCK);
+	if (task && in_task())
+		iospan_lock_acquired(task, lock);
 }
 
 PROBE(contention_begin, on_contention(lock, flags), void *lock, unsigned int flags)
@@ -148,11 +97,9 @@ static void rwsem_slow_path(struct ftrace_regs *fregs)
 	struct rw_semaphore *lock = ARG(struct rw_semaphore *, 0);
 	struct iospan_request *req = iospan_request_current();
 
-	if (!req || req->op != IOSPAN_OP_WRITE || (req->state & RQ_WRITING) ||
-	    !is_inode_lock(&req->target, lock))
-		return;
-	iospan_request_nest(req, STAGE_VFS_LOCK);
-	req->spun_on = owner_of(&lock->owner, true);
+	if (req && iospan_op_writes(req->op) && !(req->state & RQ_WRITING) &&
+	    iospan_lock_is_inodes(req, lock))
+		iospan_lock_spins(req, owner_of(&lock->owner, true));
 }
 
 /* Task context. */
@@ -182,7 +129,7 @@ static void __maybe_unused penalty_served(struct ftrace_regs *fregs)
 	struct iospan_request *req = iospan_request_current();
 
 	if (req && (req->state & RQ_LINGERING) && !task_io_debt(current))
-		iospan_call_released(req);
+		iospan_call_released();
 }
 
 static void __maybe_unused io_debt_served(struct ftrace_regs *fregs)

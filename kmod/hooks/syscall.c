@@ -10,9 +10,7 @@
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
-#include "core/descriptor.h"
-#include "core/open.h"
-#include "hook.h"
+#include "hooks.h"
 
 #define NUMBERS		1024	/* x32's numbers fit too, without their flag */
 
@@ -82,6 +80,9 @@ static const struct {
 /* By number: the native call in the low byte, and the 32-bit one in the high. */
 static u16 calls[NUMBERS] __ro_after_init;
 
+/**
+ * iospan_syscalls_init() - build the table of system calls by number
+ */
 void __init iospan_syscalls_init(void)
 {
 	unsigned int i;
@@ -115,7 +116,7 @@ static __always_inline struct file *peek_file(unsigned int fd, enum iospan_op op
 	if (likely(mode & FMODE_WRITER))
 		return filp;
 	/* Pipes, sockets and terminals have no offsets.  Another thread may free any inode. */
-	if (op == IOSPAN_OP_WRITE && !(mode & FMODE_PWRITE))
+	if (iospan_op_writes(op) && !(mode & FMODE_PWRITE))
 		return NULL;
 	return iospan_descriptors_shared() || iospan_eligible(filp, op) ? filp : NULL;
 }
@@ -164,7 +165,7 @@ static noinline void begin_sync(enum iospan_op op, int fd, u32 state, u64 offset
 	struct iospan_task *task;
 	u64 now;
 
-	if (!filp && op != IOSPAN_OP_SYNC && op != IOSPAN_OP_MSYNC)
+	if (!filp && iospan_ops[op].file == OP_FILE_DESCRIPTOR)
 		return;
 	now = iospan_now();
 	task = iospan_call_ready(op, filp, fd);
@@ -238,11 +239,11 @@ static noinline void enter_other(enum call call, struct pt_regs *regs)
 	case CALL_IOCTL:
 		return on_ioctl(args);
 	case CALL_CLOSE:
-		return iospan_descriptor_closing(args[0]);
+		return iospan_call_closes(args[0]);
 	case CALL_DUP:
-		return iospan_descriptor_closing(args[1]);
+		return iospan_call_closes(args[1]);
 	case CALL_MOVES_PATHS:
-		atomic_inc(&iospan_epoch);
+		iospan_targets_invalidate();
 		break;
 	default:
 		break;
@@ -273,7 +274,7 @@ static __always_inline void enter(unsigned int both, struct pt_regs *regs, long 
 		if (likely(number == __NR_pwrite64 && OFFSET_OF(regs) >= 0))
 			return enter_write(FD_OF(regs), OFFSET_OF(regs), COUNT_OF(regs));
 		if (number == __NR_close)
-			return iospan_descriptor_closing(FD_OF(regs));
+			return iospan_call_closes(FD_OF(regs));
 	}
 	if (!(number & ~(long)(NUMBERS - 1) & ~SYSCALL_ABI_BITS))
 		enter_other(is_32bit() ? both >> 8 : (u8)both, regs);

@@ -3,7 +3,6 @@
 #include <linux/ctype.h>
 #include <linux/sizes.h>
 
-#include "core/control.h"
 #include "netlink.h"
 
 static int refuse(struct genl_info *info, const struct nlattr *attr, int err, const char *why)
@@ -93,6 +92,22 @@ static int edit(struct iospan_settings *settings, void *arg)
 	       edit_lists(filter, info);
 }
 
+/*
+ * Under the worker's lock.  A follower sleeps until this comes, so it must not fail;
+ * but one whose queue is full has something to read anyway.
+ */
+static void notify(const struct iospan_session *session, const struct iospan_follower *follower)
+{
+	struct sk_buff *skb =
+		genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL | __GFP_NOFAIL);
+	void *header = genlmsg_put(skb, 0, 0, &iospan_family, 0, IOSPAN_CMD_NOTIFY);
+
+	if (!header || nla_put_string(skb, IOSPAN_A_SESSION, session->name))
+		return nlmsg_free(skb);
+	genlmsg_end(skb, header);
+	genlmsg_unicast(follower->net, skb, follower->portid);
+}
+
 static int read_follower(struct iospan_follower *follower, const struct sk_buff *skb,
 			 struct genl_info *info)
 {
@@ -102,6 +117,7 @@ static int read_follower(struct iospan_follower *follower, const struct sk_buff 
 	*follower = (struct iospan_follower){
 		.net = genl_info_net(info), .portid = info->snd_portid, .sk = NETLINK_CB(skb).sk,
 	};
+	follower->notify = notify;
 	follower->muted[0] = current->tgid;
 	iospan_for_each_value(attr, info, IOSPAN_A_MUTE_PID) {
 		if (given++ == IOSPAN_FILTER_MAX)

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family: its commands, what each accepts, and who may give them. */
+/* The generic netlink family: its commands and what each accepts. */
 #include <linux/sizes.h>
 
-#include "compat.h"
-#include "core/control.h"
-#include "core/span.h"
 #include "netlink.h"
 
 #define STRING(size)	{ .type = NLA_NUL_STRING, .len = (size) - 1 }
@@ -19,7 +16,7 @@
 	[IOSPAN_A_COUNTERS]	 = BITS(__IOSPAN_COUNTER_MAX),			\
 	[IOSPAN_A_FILTER_PID]	 = { .type = NLA_U32 },				\
 	[IOSPAN_A_FILTER_COMM]	 = STRING(TASK_COMM_LEN),			\
-	[IOSPAN_A_FILTER_CGROUP] = STRING(ACTOR_CGROUP_MAX - 4),		\
+	[IOSPAN_A_FILTER_CGROUP] = STRING(PROCESS_CGROUP_MAX - 4),		\
 	[IOSPAN_A_FILTER_PATH]	 = STRING(PATH_MAX),				\
 	[IOSPAN_A_FILTER_DEV]	 = { .type = NLA_U32 },				\
 	[IOSPAN_A_FILTER_OPS]	 = BITS(__IOSPAN_OP_MAX),			\
@@ -75,15 +72,6 @@ static const struct nla_policy span_open_policy[] = {
 	[IOSPAN_A_ARG]		  = NLA_POLICY_NESTED(arg_policy),
 };
 
-/* Any network namespace may ask, but only with the initial user namespace's authority. */
-int iospan_check_access(const struct sk_buff *skb, struct netlink_ext_ack *extack)
-{
-	if (netlink_capable(skb, CAP_PERFMON) || netlink_capable(skb, CAP_SYS_ADMIN))
-		return 0;
-	NL_SET_ERR_MSG(extack, "this needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
-	return -EPERM;
-}
-
 #define OPEN_TO_ALL	BIT(0)
 
 static int pre_doit(const struct genl_hook_ops *ops, struct sk_buff *skb, struct genl_info *info)
@@ -93,41 +81,6 @@ static int pre_doit(const struct genl_hook_ops *ops, struct sk_buff *skb, struct
 		return -EPROTO;
 	}
 	return ops->internal_flags & OPEN_TO_ALL ? 0 : iospan_check_access(skb, info->extack);
-}
-
-const char *iospan_session_name(struct nlattr **attrs)
-{
-	return attrs && attrs[IOSPAN_A_SESSION] ? nla_data(attrs[IOSPAN_A_SESSION]) :
-						  IOSPAN_DEFAULT_SESSION;
-}
-
-/* The first of @type, or the next one @after. */
-const struct nlattr *iospan_next_value(const struct genl_info *info, int type,
-				       const struct nlattr *after)
-{
-	const void *end = (void *)info->nlhdr + info->nlhdr->nlmsg_len;
-	const void *from = after ? (void *)after + NLA_ALIGN(after->nla_len) :
-				   nlmsg_attrdata(info->nlhdr, GENL_HDRLEN);
-
-	return nla_find(from, end - from, type);
-}
-
-int iospan_no_session(struct netlink_ext_ack *extack)
-{
-	NL_SET_ERR_MSG(extack, "there is no such session");
-	return -ESRCH;
-}
-
-/* Returns with the worker's lock held, unless the session does not exist. */
-struct iospan_session *iospan_lock_session(struct iospan_query *query)
-{
-	struct iospan_session *session;
-
-	iospan_worker_lock();
-	session = iospan_session_named(iospan_session_name(query->attrs));
-	if (!session)
-		iospan_worker_unlock();
-	return session;
 }
 
 #define DEFINE_DO(name)								\
@@ -151,7 +104,8 @@ DEFINE_DUMP(sessions)
 DEFINE_DUMP(totals)
 DEFINE_DUMP(inflight)
 
-#define DUMP(name)	.start = start_##name, .dumpit = iospan_reply_dump, .done = iospan_reply_done
+#define DUMP(name) \
+	.start = start_##name, .dumpit = iospan_reply_dump, .done = iospan_reply_done
 #define TAKES(name)	.policy = name##_policy, .maxattr = ARRAY_SIZE(name##_policy) - 1
 #define SPAN(name)	.doit = iospan_do_span, .internal_flags = OPEN_TO_ALL, TAKES(name)
 
@@ -164,8 +118,11 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IOSPAN_CMD_SESSION_GET, .doit = do_sessions, DUMP(sessions), TAKES(session) },
 	{ .cmd = IOSPAN_CMD_SESSION_FOLLOW, .doit = iospan_do_session_follow, TAKES(follow) },
 	{ .cmd = IOSPAN_CMD_SESSION_FINISH, .doit = iospan_do_session_finish, TAKES(session) },
-	{ .cmd = IOSPAN_CMD_RECORD_GET, .start = iospan_records_start, .dumpit = iospan_records_dump,
-	  .done = iospan_records_done, TAKES(record) },
+	{ .cmd = IOSPAN_CMD_RECORD_GET,
+	  .start = iospan_records_start,
+	  .dumpit = iospan_records_dump,
+	  .done = iospan_records_done,
+	  TAKES(record) },
 	{ .cmd = IOSPAN_CMD_TOTALS_GET, DUMP(totals), TAKES(totals) },
 	{ .cmd = IOSPAN_CMD_INFLIGHT_GET, DUMP(inflight), TAKES(session) },
 	{ .cmd = IOSPAN_CMD_STATUS_GET, .doit = do_status },
@@ -174,32 +131,6 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IOSPAN_CMD_SPAN_DETACH, SPAN(span) },
 	{ .cmd = IOSPAN_CMD_SPAN_ATTACH, SPAN(span) },
 };
-
-struct genl_family iospan_family __ro_after_init = {
-	.name = IOSPAN_FAMILY_NAME,
-	.version = IOSPAN_FAMILY_VERSION,
-	.module = THIS_MODULE,
-	.netnsok = true,
-	.parallel_ops = true,
-	.pre_doit = pre_doit,
-	.ops = ops,
-	.n_ops = ARRAY_SIZE(ops),
-};
-
-/*
- * Under the worker's lock.  A follower sleeps until this comes, so it must not fail;
- * but one whose queue is full has something to read anyway.
- */
-static void notify(const struct iospan_session *session, const struct iospan_follower *follower)
-{
-	struct sk_buff *skb = genlmsg_new(nla_total_size(IOSPAN_NAME_MAX), GFP_KERNEL | __GFP_NOFAIL);
-	void *header = genlmsg_put(skb, 0, 0, &iospan_family, 0, IOSPAN_CMD_NOTIFY);
-
-	if (!header || nla_put_string(skb, IOSPAN_A_SESSION, session->name))
-		return nlmsg_free(skb);
-	genlmsg_end(skb, header);
-	genlmsg_unicast(follower->net, skb, follower->portid);
-}
 
 static int socket_changed(struct notifier_block *block, unsigned long event, void *data)
 {
@@ -214,11 +145,18 @@ static struct notifier_block socket_notifier = {
 	.notifier_call = socket_changed,
 };
 
+/**
+ * iospan_netlink_init() - register the family
+ *
+ * Return: 0 or a negative errno.
+ */
 int __init iospan_netlink_init(void)
 {
 	int err;
 
-	iospan_notify = notify;
+	iospan_family.pre_doit = pre_doit;
+	iospan_family.ops = ops;
+	iospan_family.n_ops = ARRAY_SIZE(ops);
 	netlink_register_notifier(&socket_notifier);
 	err = genl_register_family(&iospan_family);
 	if (err)
@@ -226,7 +164,11 @@ int __init iospan_netlink_init(void)
 	return err;
 }
 
-/* The sessions end here, while their followers' sockets are still being watched. */
+/**
+ * iospan_netlink_exit() - unregister the family
+ *
+ * The sessions end here, while their followers' sockets are still being watched.
+ */
 void iospan_netlink_exit(void)
 {
 	genl_unregister_family(&iospan_family);

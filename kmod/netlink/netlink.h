@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: netlink: the generic netlink family
+ *
+ * Checks what users send, passes commands to control/, and copies out what the
+ * sessions have gathered.  uapi/linux/iospan.h is the protocol.
+ *
+ * Locks
+ *   A reply is made whole under the worker's lock, and sent with no lock held.
+ * Contexts
+ *   The sender's process.  All of this may sleep.
+ */
 #ifndef IOSPAN_NETLINK_H
 #define IOSPAN_NETLINK_H
 
 #include <net/genetlink.h>
 
-#include "core/session.h"
+#include "control/control.h"
 
 extern struct genl_family iospan_family;
 

@@ -2,8 +2,6 @@
 /* The stream: a session's records, from the reader's cursors on. */
 #include <net/sock.h>
 
-#include "compat.h"
-#include "core/waiter.h"
 #include "netlink.h"
 
 #define MESSAGE_BYTES	(IOSPAN_MESSAGE_MAX - 1024)
@@ -107,12 +105,12 @@ static void put_message(struct sk_buff *skb, struct iospan_session *session, str
 	u64 missed = 0;
 
 	out.end = out.at + room - CURSORS_BYTES;
-	iospan_waiters_emit(session);
+	iospan_session_emit(session);
 	/* A span ends after the calls inside it, and so is sent after them. */
 	calls = drain(&out, &session->ring, &stream->cursors[0], &missed, stream->records);
 	spans = drain(&out, &session->spans, &stream->cursors[1], &missed, stream->records);
-	stream->drained = calls && spans && list_empty(&session->finished) &&
-			  (!session->finishing || list_empty(&session->waiting));
+	stream->drained = calls && spans && list_empty(&session->account.finished) &&
+			  (!session->finishing || list_empty(&session->account.waiting));
 	if (!is_onlooker(session)) {
 		iospan_ring_consume(&session->ring, stream->cursors[0]);
 		iospan_ring_consume(&session->spans, stream->cursors[1]);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns a command's answer into netlink messages, for a single reply and a dump alike. */
-#include "compat.h"
-#include "core/memory.h"
 #include "netlink.h"
 
 #define PAYLOAD_MAX	(IOSPAN_MESSAGE_MAX - 3072)
@@ -105,6 +103,7 @@ int iospan_reply_refuse(struct netlink_callback *cb, int err, const struct netli
 
 int iospan_reply_start(struct netlink_callback *cb, iospan_answer_fn *answer)
 {
+	const struct genlmsghdr *command = nlmsg_data(cb->nlh);
 	struct netlink_ext_ack extack = {};
 	struct iospan_query query = { .attrs = genl_dump_attrs(cb),
 				      .extack = &extack,
@@ -112,7 +111,7 @@ int iospan_reply_start(struct netlink_callback *cb, iospan_answer_fn *answer)
 	struct iospan_replies *replies = NULL;
 	int err;
 
-	err = answer == iospan_answer_model ? 0 : iospan_check_access(cb->skb, &extack);
+	err = command->cmd == IOSPAN_CMD_MODEL_GET ? 0 : iospan_check_access(cb->skb, &extack);
 	err = err ?: answer(&query) ?: query.replies.error;
 	if (!err)
 		replies = kmemdup(&query.replies, sizeof(*replies), GFP_KERNEL_ACCOUNT);

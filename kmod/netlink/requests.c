@@ -4,10 +4,6 @@
 #include <linux/sizes.h>
 #include <linux/sort.h>
 
-#include "core/inflight.h"
-#include "core/memory.h"
-#include "core/request.h"
-#include "core/waiter.h"
 #include "netlink.h"
 
 #define SNAPSHOT_MAX	SZ_64M	/* of a larger ring, only the newest records */
@@ -17,7 +13,7 @@ struct entry {
 	u64 id;
 	const struct nlattr *call;
 	const struct nlattr *fate;
-	const struct iospan_waiter *waiter;
+	const struct iospan_tracked_write *tracked;
 };
 
 struct snapshot {
@@ -106,15 +102,15 @@ static int index_calls(struct snapshot *snapshot, u64 only)
 	return 0;
 }
 
-static void join_waiters(struct snapshot *snapshot, const struct list_head *waiters)
+static void join_tracked(struct snapshot *snapshot, const struct list_head *list)
 {
-	const struct iospan_waiter *waiter;
+	const struct iospan_tracked_write *tracked;
 	struct entry *entry;
 
-	list_for_each_entry(waiter, waiters, on_session) {
-		entry = find(snapshot, waiter->id);
+	list_for_each_entry(tracked, list, on_account) {
+		entry = find(snapshot, tracked->id);
 		if (entry)
-			entry->waiter = waiter;
+			entry->tracked = tracked;
 		cond_resched();
 	}
 }
@@ -130,8 +126,8 @@ static void join_fates(struct snapshot *snapshot, const struct iospan_session *s
 		if (entry)
 			entry->fate = record;
 	}
-	join_waiters(snapshot, &session->waiting);
-	join_waiters(snapshot, &session->finished);
+	join_tracked(snapshot, &session->account.waiting);
+	join_tracked(snapshot, &session->account.finished);
 }
 
 static void put_request(struct iospan_replies *replies, const struct entry *entry)
@@ -141,8 +137,8 @@ static void put_request(struct iospan_replies *replies, const struct entry *entr
 	put_raw(out, nla_data(entry->call), nla_len(entry->call));
 	if (entry->fate)
 		put_raw(out, entry->fate, entry->fate->nla_len);
-	else if (entry->waiter)
-		iospan_record_fate(out, entry->waiter, ktime_get_mono_fast_ns());
+	else if (entry->tracked)
+		iospan_record_fate(out, entry->tracked, ktime_get_mono_fast_ns());
 	iospan_reply_end(replies);
 }
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The durability clock, top-down: what became of the data, and what is at risk now. */
-#include "core/clock.h"
-#include "core/dirty.h"
-#include "core/memory.h"
 #include "rows.h"
 
 #define RISK_FILES	64
@@ -47,20 +44,20 @@ static void survey_file(struct iospan_file *file, void *arg)
 {
 	struct survey *survey = arg;
 	struct risk *place = &survey->worst[RISK_FILES - 1];
-	const struct iospan_batch *batch;
+	const struct iospan_writeback_extent *extent;
 	struct risk own;
 
 	memset(&survey->file, 0, sizeof(survey->file));
 	survey->state = IOSPAN_STATE_DIRTY;
 	iospan_dirty_survey(file, count, survey);
 	survey->state = IOSPAN_STATE_WRITTEN;
-	hlist_for_each_entry(batch, &file->settled, on_file)
-		if (batch->scope != SCOPE_POOLED)
-			count(&batch->data, batch->held, survey);
+	hlist_for_each_entry(extent, &file->settled, on_file)
+		if (extent->scope != SCOPE_POOLED)
+			count(&extent->data, extent->held, survey);
 	own = survey->file;
-	hlist_for_each_entry(batch, &file->settled, on_file)
-		if (batch->scope == SCOPE_POOLED)
-			count(&batch->data, batch->held, survey);
+	hlist_for_each_entry(extent, &file->settled, on_file)
+		if (extent->scope == SCOPE_POOLED)
+			count(&extent->data, extent->held, survey);
 	survey->file = own;
 
 	if (at_risk(&survey->file) <= at_risk(place))
@@ -117,15 +114,14 @@ static void put_settled(struct iospan_replies *replies, const struct iospan_sess
 {
 	struct iospan_buffer *out = iospan_row_begin(replies, IOSPAN_KEY_DURABILITY);
 	u64 fates[__IOSPAN_STATE_MAX] = {};
-	int cpu, state;
+	int state;
 
-	for_each_possible_cpu(cpu)
-		for (state = 0; state < __IOSPAN_STATE_MAX; state++)
-			fates[state] += atomic64_read(&session->totals[cpu]->fates[state]);
+	for (state = 0; state < __IOSPAN_STATE_MAX; state++)
+		fates[state] = iospan_account_fate(&session->account, state);
 	iospan_put_amounts(out, IOSPAN_A_STATE_BYTES, fates, __IOSPAN_STATE_MAX);
-	put_u64(out, IOSPAN_A_BYTES, iospan_put_buckets(out, session->durable.fine));
-	put_u64(out, IOSPAN_A_MAX_NS, session->durable.max);
-	iospan_put_amounts(out, IOSPAN_A_STAGE, session->durable.stages, NR_TIMED_STAGES);
+	put_u64(out, IOSPAN_A_BYTES, iospan_put_buckets(out, session->account.fine));
+	put_u64(out, IOSPAN_A_MAX_NS, session->account.max);
+	iospan_put_amounts(out, IOSPAN_A_STAGE, session->account.stages, NR_TIMED_STAGES);
 	iospan_reply_end(replies);
 }
 
@@ -136,7 +132,7 @@ static void put_range(struct iospan_replies *replies, const struct iospan_range 
 	iospan_put_path(out, range->name);
 	put_u64(out, IOSPAN_A_OFFSET, range->offset);
 	put_u64(out, IOSPAN_A_BYTES, range->bytes);
-	iospan_put_actor(out, range->actor);
+	iospan_put_process(out, range->process);
 	put_u64(out, IOSPAN_A_START_NS, range->start);
 	put_u64(out, IOSPAN_A_LATENCY_NS, range->latency);
 	iospan_put_stages(out, range->segments, range->nr_segments);
@@ -149,7 +145,7 @@ static void put_range(struct iospan_replies *replies, const struct iospan_range 
 void iospan_put_durability(struct iospan_replies *replies, const struct iospan_session *session,
 			   u32 keys)
 {
-	const struct iospan_range *ranges = session->durable.ranges;
+	const struct iospan_range *ranges = session->account.ranges;
 	unsigned int i;
 
 	if (keys & BIT(IOSPAN_KEY_DURABILITY))

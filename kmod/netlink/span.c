@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands for spans.  Netlink runs them in the sender's own thread. */
-#include "core/span.h"
 #include "netlink.h"
 
 static int read_args(struct iospan_span *span, struct genl_info *info)

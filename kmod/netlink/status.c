@@ -2,11 +2,6 @@
 /* The module about itself: its model, hooks, losses and sessions. */
 #include <linux/module.h>
 
-#include "compat.h"
-#include "core/engine.h"
-#include "core/loss.h"
-#include "core/memory.h"
-#include "hooks/attach.h"
 #include "netlink.h"
 
 /* Of the stages under @parent, the one that holds @stage; or STAGE_NONE. */
@@ -121,7 +116,7 @@ static void put_session(struct iospan_replies *replies, const struct iospan_sess
 	put_u64(out, IOSPAN_A_NOW_NS, ktime_get_mono_fast_ns());
 	put_u64(out, IOSPAN_A_RETAINED, READ_ONCE(session->retained));
 	put_u64(out, IOSPAN_A_CALLS, iospan_totals_calls(session));
-	put_u64(out, IOSPAN_A_WAITING, max(atomic_long_read(&session->nr_waiters), 0L));
+	put_u64(out, IOSPAN_A_WAITING, max(atomic_long_read(&session->account.nr_tracked), 0L));
 	put_u64(out, IOSPAN_A_CURSOR, READ_ONCE(session->ring.head));
 	put_u64(out, IOSPAN_A_SPAN_CURSOR, READ_ONCE(session->spans.head));
 	put_losses(out, session->losses);

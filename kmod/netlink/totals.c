@@ -2,8 +2,6 @@
 /* Folds each CPU's totals into the rows that were asked for. */
 #include <linux/jhash.h>
 
-#include "core/blame.h"
-#include "core/memory.h"
 #include "netlink.h"
 #include "rows.h"
 
@@ -22,7 +20,7 @@ static const struct iospan_label *label_of(const struct iospan_row *row)
 	return (const void *)row->label->text;
 }
 
-static u32 hash_names(const struct iospan_who *who)
+static u32 hash_names(const struct iospan_process_info *who)
 {
 	return jhash(who->cgroup, strlen(who->cgroup), jhash(who->comm, sizeof(who->comm), 0));
 }
@@ -78,52 +76,9 @@ static void fold_row(const struct iospan_row *row, enum iospan_table table, void
 	iospan_sums_add(&fold->other, &row->sums);
 }
 
-static void put_bucket(struct iospan_buffer *out, unsigned int low, unsigned int high, u64 count)
-{
-	struct iospan_bucket bucket = { iospan_bucket_low(low), iospan_bucket_low(high), count };
-
-	if (count)
-		put_bytes(out, IOSPAN_A_BUCKET, &bucket, sizeof(bucket));
-}
-
 static void put_band(struct iospan_buffer *out, unsigned int band, u64 count)
 {
-	put_bucket(out, band << FINE_SHIFT, (band + 1) << FINE_SHIFT, count);
-}
-
-/* Returns their sum. */
-u64 iospan_put_buckets(struct iospan_buffer *out, const u64 *fine)
-{
-	unsigned int i;
-	u64 sum = 0;
-
-	for (i = 0; i < NR_FINE; i++) {
-		put_bucket(out, i, i + 1, fine[i]);
-		sum += fine[i];
-	}
-	return sum;
-}
-
-/* Returns their sum. */
-u64 iospan_put_amounts(struct iospan_buffer *out, u16 type, const u64 *values, unsigned int count)
-{
-	unsigned int i;
-	u64 sum = 0;
-
-	for (i = 0; i < count; i++) {
-		if (values[i])
-			put_amount(out, type, i, values[i]);
-		sum += values[i];
-	}
-	return sum;
-}
-
-struct iospan_buffer *iospan_row_begin(struct iospan_replies *replies, enum iospan_key key)
-{
-	struct iospan_buffer *out = iospan_reply_begin(replies);
-
-	put_u32(out, IOSPAN_A_KEY, key);
-	return out;
+	iospan_put_bucket(out, band << FINE_SHIFT, (band + 1) << FINE_SHIFT, count);
 }
 
 /* The latency is taken from the stages, so that they agree even while calls are being added. */
@@ -153,7 +108,7 @@ static void put_label(struct iospan_buffer *out, enum iospan_key key, const stru
 		put_flag(out, IOSPAN_A_SELF, row->self);
 		fallthrough;
 	case IOSPAN_KEY_PROCESS:
-		return iospan_put_who(out, &label_of(row)->who);
+		return iospan_put_process_info(out, &label_of(row)->who);
 	case IOSPAN_KEY_CGROUP:
 		return put_string(out, IOSPAN_A_CGROUP, label_of(row)->who.cgroup);
 	case IOSPAN_KEY_FILE:

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: block: I/Os, and who has been using each disk
+ *
+ * Each bio is followed from submission to completion, through device-mapper and
+ * md, and gets a timeline.  This folder does not know what an I/O carries: when
+ * one ends that durable/ cares about, it is returned to the caller to pass on.
+ *
+ * Locks
+ *   The lock of an I/O's bucket, and inside it that of a stacked disk, both with
+ *   interrupts off.  The latest timelines have raw locks.  Usage is per CPU.
+ * Contexts
+ *   Any but the scheduler's and NMI, with preemption off.  The scheduler may call
+ *   iospan_io_recent() and read usage.
+ */
+#ifndef IOSPAN_BLOCK_H
+#define IOSPAN_BLOCK_H
+
+#include "io.h"
+#include "usage.h"
+
+#endif /* IOSPAN_BLOCK_H */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A bio is submitted: whose it is, which request waits for it, and what data it carries. */
+#include "internal.h"
+
+static process_t submitter(const struct iospan_task *task)
+{
+	if (task && task->request && task->request->target.file)
+		return task->request->target.process;
+	return task && task->committing ? task->committing->journal.thread :
+					  iospan_process_of(current);
+}
+
+static noinline void tell_filesystem(struct bio *bio, const struct iospan_task *task, u64 now)
+{
+	struct iospan_volume *volume = task->request ? iospan_request_volume(task->request) : NULL;
+
+	if (!volume || !volume->filesystem->priority_write)
+		volume = task->commit.fs_info ? iospan_volume_by_info(task->commit.fs_info) : NULL;
+	if (volume && volume->filesystem->priority_write)
+		volume->filesystem->priority_write(volume, bio, now);
+}
+
+static noinline void link_data(struct iospan_io *io, struct bio *bio, struct iospan_task *task)
+{
+	const struct iospan_request *req = task ? task->request : NULL;
+
+	iospan_writeback_submitted(io, bio, task ? task->committing : NULL,
+				   req && (iospan_op_syncs(req->op) || (req->state & RQ_DSYNC)));
+}
+
+/* The end of its last use was missed. */
+static noinline void submit_afresh(struct bio *bio, struct iospan_task *task)
+{
+	struct iospan_io *stale = iospan_io_abandon(bio);
+
+	if (stale)
+		iospan_durability_io_ended(stale);
+	iospan_bio_submitted(bio, task, false);
+}
+
+/**
+ * iospan_bio_submitted() - a read or write is queued
+ * @bio: the bio
+ * @task: the submitter's task, or NULL
+ * @throttled: whether a cgroup's limit may park it first
+ */
+void iospan_bio_submitted(struct bio *bio, struct iospan_task *task, bool throttled)
+{
+	struct iospan_io *io = iospan_io_submit(bio, throttled, iospan_now());
+
+	if (IS_ERR(io)) {
+		if (unlikely(PTR_ERR(io) == -ESTALE))
+			submit_afresh(bio, task);
+		return;
+	}
+	if (task && task->request)
+		iospan_request_add_io(task->request, io);
+	if (unlikely(bio->bi_opf & REQ_PRIO) && task && bio_op(bio) == REQ_OP_WRITE)
+		tell_filesystem(bio, task, iospan_now());
+	if (!io)
+		return;
+
+	if (in_task()) {
+		io->submitter = submitter(task);
+		io->owner = current->flags & PF_KTHREAD ? 0 : io->submitter;
+	}
+	/* A direct write's buffer may be some other file's cache. */
+	if (io->op == IOSPAN_IO_WRITE && !io->direct)
+		link_data(io, bio, task);
+	if ((io->preflush || io->fua) && task && task->committing)
+		iospan_commit_phase(PHASE_FLUSH, io->line.at[AT_CREATED]);
+}
