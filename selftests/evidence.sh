@@ -86,6 +86,29 @@ case_rewritten_in_vain() {
 	expect 'unknown durable'
 }
 
+# appended_after_error [MKFS_FEATURE]: without no-holes, btrfs's size on disk stops at a failed write.
+case_appended_after_error() {
+	local state=durable
+
+	FS=btrfs
+	flush_after 60000 60000
+	mapped_disk disk '0 1048576 linear /dev/vda 0'
+	format /dev/mapper/disk ${1:+-O "$1"}
+	mount_fs /dev/mapper/disk commit=300
+	fill /mnt/file 1
+	xfs_io -c 'pwrite -q 1m 4k' /mnt/file
+	mapped_disk disk '0 1048576 error' --nolockfs
+	xfs_io "${push[@]/#/-c}" /mnt/file || :
+	mapped_disk disk '0 1048576 linear /dev/vda 0' --nolockfs
+	xfs_io -c fsync /mnt/file || :
+	edit 'pwrite 1028k 4k' fsync
+	umount /mnt
+	mount_fs /dev/mapper/disk
+	(($(stat -c %s /mnt/file) == 1032 << 10)) || state=unknown
+	same 'the truth' $state "$([ -n "${1:-}" ] && echo unknown || echo durable)"
+	expect $state
+}
+
 # A cache that could not be flushed may have dropped its data, whatever the next flush says.
 case_failed_flush() {
 	mapped_disk disk '0 1048576 linear /dev/vda 0'
@@ -219,6 +242,16 @@ case_removed() {
 	expect 'durable discarded durable durable' 'nothing is lost' 'summary.losses | is({})'
 }
 
+# punched FILESYSTEM: holes that begin and end inside blocks.
+case_punched() {
+	FS=$1
+	quiet_filesystem /dev/vda
+	fill /mnt/file 1
+	edit 'pwrite -b 10000 1000 10000' 'fpunch 1000 10000' 'pwrite 65636 100' 'fpunch 65586 500' \
+		'pwrite 131172 100' 'fzero 131172 50' fsync
+	expect 'discarded discarded durable'
+}
+
 # xfs drops these from the cache, and they stay in the file.
 case_not_removed() {
 	FS=xfs
@@ -251,7 +284,8 @@ case_paced() {
 }
 
 cases=('bad_block '{ext4,xfs,btrfs}' sync' 'bad_block btrfs push'
-       'written_again '{'ext4 unknown','xfs durable'} rewritten_in_vain failed_flush
+       'written_again '{'ext4 unknown','xfs durable'} rewritten_in_vain
+       appended_after_error 'appended_after_error ^no-holes' 'punched btrfs' failed_flush
        'reached_by '{falloc,truncate,fzero}' 8400' 'reached_by '{finsert,fcollapse}' 4096'
        'held_by_size '{ext4,btrfs} compressed 'compressed nobarrier' volatile_overlay
        'unsynced '{xfs,btrfs}' append' 'unsynced xfs direct' idle_log
@@ -260,6 +294,6 @@ cases=('bad_block '{ext4,xfs,btrfs}' sync' 'bad_block btrfs push'
 ! is_long_run ||
 	cases+=('bad_block '{ext4,xfs}' push' 'unsynced ext4 '{append,overwrite,direct}
 		'unsynced '{xfs,btrfs}' overwrite' 'unsynced btrfs '{direct,'append compress-force'}
-		'removed '{ext4,xfs,btrfs}' zero')
+		'removed '{ext4,xfs,btrfs}' zero' 'punched '{ext4,xfs})
 keep_hooks_attached
 run_cases "${cases[@]}"

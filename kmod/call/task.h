@@ -83,6 +83,18 @@ static __always_inline struct iospan_task *iospan_task_find(const struct task_st
 	return NULL;
 }
 
+/**
+ * iospan_removal_current() - what the running thread's call has asked to remove
+ *
+ * Return: NULL if it has no task.
+ */
+static inline struct iospan_removal *iospan_removal_current(void)
+{
+	struct iospan_task *task = iospan_task_current();
+
+	return task ? &task->removal : NULL;
+}
+
 struct iospan_task *iospan_task_create(void);
 
 /**

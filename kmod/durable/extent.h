@@ -74,6 +74,7 @@ struct iospan_writeback_extent {
 	u8 origin;				/* enum iospan_origin */
 	u8 scope;				/* enum iospan_scope */
 	u8 joining;				/* enum iospan_joining */
+	bool behind_gap;			/* a failed write may hold the size back */
 	bool synced;				/* its commit is a sync */
 };
 

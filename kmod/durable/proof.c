@@ -56,7 +56,8 @@ bool iospan_proof_wait_alike(const struct iospan_writeback_extent *a,
 			     const struct iospan_writeback_extent *b)
 {
 	return !a->pieces && !b->pieces && a->progress == b->progress && a->disk == b->disk &&
-	       a->inferred == b->inferred && a->data.sessions == b->data.sessions &&
+	       a->inferred == b->inferred && a->behind_gap == b->behind_gap &&
+	       a->data.sessions == b->data.sessions &&
 	       iospan_same_commit(&a->file->volume->journal, a->seq, b->seq);
 }
 
@@ -122,6 +123,8 @@ static void reach(struct iospan_writeback_extent *extent, enum iospan_evidence e
 		return iospan_proof_learn(extent, EVIDENCE_LOST);
 	if (barriers == BARRIERS_UNPROVED)
 		return;
+	if (unlikely(extent->behind_gap) && READ_ONCE(volume->sizing) == SIZED_WITHOUT_GAPS)
+		return iospan_proof_learn(extent, EVIDENCE_LOST);
 
 	learn(extent, evidence);
 	extent->synced = synced;
@@ -147,8 +150,12 @@ static void reach(struct iospan_writeback_extent *extent, enum iospan_evidence e
 /* If the commit that it needs has succeeded.  The extent may be freed. */
 void iospan_proof_try_commit(struct iospan_writeback_extent *extent)
 {
-	const struct iospan_journal *journal = &extent->file->volume->journal;
+	const struct iospan_volume *volume = extent->file->volume;
+	const struct iospan_journal *journal = &volume->journal;
 
+	/* Its file may be older than the knowledge that sizes wait for nothing here. */
+	if (READ_ONCE(volume->sizing) == SIZED_WITH_DATA)
+		learn(extent, EVIDENCE_SIZED);
 	if (extent->progress == PROGRESS_NEEDS_METADATA &&
 	    iospan_is_committed(journal, extent->seq))
 		reach(extent, EVIDENCE_COMMITTED, &journal->committed, false);

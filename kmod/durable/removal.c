@@ -2,25 +2,46 @@
 /*
  * Which data is gone when some of a file leaves the cache.
  *
- * Filesystems drop more than they remove: they round outwards, they empty the
+ * What filesystems drop is not what they remove: they round it, they empty the
  * cache behind a range that they shift, and they drop what a dedupe leaves as it
  * was.  So data is only discarded where the size or the thread's own call says
  * so, and the call only counts once the filesystem is seen to act on it.
  */
 #include "internal.h"
 
-static void carry_out(struct iospan_removal *removal, struct iospan_file *file, u64 start, u64 end)
+/* The filesystem drops the cache as far as @end, and so has accepted the call. */
+static void carry_out(struct iospan_removal *removal, struct iospan_file *file, u64 end)
 {
 	bool over = !removal->shifts || end >= i_size_read(file->mapping->host);
 
-	start = max(start, removal->start);
-	end = min(end, removal->end);
-	if (start < end)
-		iospan_writeback_removed(file, start, end);
+	if (removal->start < removal->end)
+		iospan_writeback_removed(file, removal->start, removal->end);
 	if (over && removal->shifts)
 		iospan_durability_displaced(file, removal->start);
 	if (over)
 		removal->mapping = NULL;
+}
+
+/**
+ * iospan_removal_zeroes() - a filesystem zeroes part of a block in the cache
+ * @expected: what the current thread's call removes, or NULL
+ * @mapping: the file's page cache, only compared
+ * @offset: where
+ *
+ * For a hole within one block, nothing else shows that the call was accepted.
+ */
+void iospan_removal_zeroes(struct iospan_removal *expected, const struct address_space *mapping,
+			   u64 offset)
+{
+	struct iospan_file *file;
+
+	if (!expected || expected->mapping != mapping || expected->shifts ||
+	    offset < expected->start || offset > expected->end)
+		return;
+	file = iospan_file_find(mapping);
+	if (file)
+		carry_out(expected, file, U64_MAX);
+	iospan_file_put(file);
 }
 
 /**
@@ -44,7 +65,7 @@ void iospan_removal_seen(struct iospan_removal *expected, struct address_space *
 		iospan_writeback_removed(file, start, end);
 	} else {
 		if (expected && expected->mapping == mapping && end > expected->start)
-			carry_out(expected, file, start, end);
+			carry_out(expected, file, end);
 		iospan_writeback_dropped(file, start, end);
 	}
 	iospan_file_put(file);

@@ -16,5 +16,7 @@ struct iospan_removal {
 
 void iospan_removal_seen(struct iospan_removal *expected, struct address_space *mapping, u64 start,
 			 u64 end);
+void iospan_removal_zeroes(struct iospan_removal *expected, const struct address_space *mapping,
+			   u64 offset);
 
 #endif /* IOSPAN_REMOVAL_H */

@@ -46,7 +46,9 @@ static noinline void weigh_errors(struct iospan_writeback_extent *extent, int er
 	} else if (file->volume->raw) {
 		return;
 	}
-	if (file->suspect && extent->trigger != IOSPAN_TRIGGER_DIRECT)
+	extent->behind_gap = file->suspect && file->sizing == SIZED_WITHOUT_GAPS;
+	if (file->suspect && file->volume->filesystem->errors_linger &&
+	    extent->trigger != IOSPAN_TRIGGER_DIRECT)
 		doubted |= round_down(extent->start, PAGE_SIZE) <
 			   READ_ONCE(file->volume->suspect_size);
 	if (doubted)

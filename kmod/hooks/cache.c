@@ -169,10 +169,9 @@ static void remap_begins(struct ftrace_regs *fregs)
 
 static void truncate_begins(struct ftrace_regs *fregs)
 {
-	struct iospan_task *task = iospan_task_current();
 	u64 last = ARG(u64, 2);
 
-	iospan_removal_seen(task ? &task->removal : NULL, ARG(struct address_space *, 0),
+	iospan_removal_seen(iospan_removal_current(), ARG(struct address_space *, 0),
 			    ARG(u64, 1), last >= LLONG_MAX ? U64_MAX : last + 1);
 }
 

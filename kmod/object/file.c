@@ -66,13 +66,14 @@ again:
  * Under the file's lock.  The cache may now take blocks for written that the disk has as
  * unwritten.  What is written to them again succeeds, syncs, and reads as zeros once it has
  * left the cache.
+ * Or the size on disk may never pass the gap that the write has left.
  */
 void iospan_file_suspect(struct iospan_file *file)
 {
 	struct iospan_volume *volume = file->volume;
 	u64 size = file->mapping ? i_size_read(file->mapping->host) : 0;
 
-	if (!size || !volume->filesystem->errors_linger)
+	if (!size || (!volume->filesystem->errors_linger && file->sizing != SIZED_WITHOUT_GAPS))
 		return;
 	file->suspect = true;
 	iospan_raise(&volume->suspect_size, size);

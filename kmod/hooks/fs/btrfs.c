@@ -88,6 +88,15 @@ static const struct inode *vfs_inode_of(const void *btrfs_inode)
 	return NULL;
 }
 
+/* (inode, offset, ...), in the caller. */
+static void zeroing_begins(struct ftrace_regs *fregs)
+{
+	const struct inode *inode = vfs_inode_of(ARG(void *, 0));
+
+	if (inode)
+		iospan_removal_zeroes(iospan_removal_current(), inode->i_mapping, ARG(u64, 1));
+}
+
 static struct bucket *bucket_of(const struct inode *inode)
 {
 	return &buckets[hash_ptr(inode, ORDERED_BITS)];
@@ -251,6 +260,7 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(btrfs_sync_file, iospan_fsync_method, FOR_CPU | FOR_DATA, "durability by fsync on btrfs"),
 	FUNCTION(__btrfs_handle_fs_error, iospan_shutdown_method, FOR_DATA,
 		 "noticing that btrfs has aborted"),
+	FUNCTION(btrfs_truncate_block, zeroing_begins, FOR_DATA, "noticing small holes on btrfs"),
 	TRACEPOINT(btrfs_ordered_extent_remove, FOR_DATA, BACKGROUND),
 	TRACEPOINT(btrfs_ordered_extent_add, FOR_DATA, BACKGROUND),
 	FUNCTION(btrfs_finish_extent_commit, commit_succeeded, FOR_DATA, BACKGROUND),
