@@ -18,7 +18,7 @@ control	:= attach control engine symbol
 netlink	:= control family query records reply requests risk rows span status totals
 
 # Each has its table in kmod/hooks/fs/NAME.c, as iospan_NAME_layer.
-filesystems := jbd2 ext4 xfs btrfs fat overlay remote tmpfs
+filesystems := jbd2 ext4 xfs btrfs f2fs fat overlay remote tmpfs
 
 folders := base object block blame durable call session flow hooks control netlink
 
