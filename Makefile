@@ -21,8 +21,9 @@ find = $(sort $(if $(wildcard $1),$(shell find $1 -name '$2')))
 PKG_CONFIG ?= pkg-config
 CFLAGS	?= -O2 -g
 
-SONAME	:= libiospan.so.1
-LIB_PKGS := libnl-genl-3.0 libmnl libkmod libzstd libtraceevent libtracefs
+# The second is lib/span alone, for programs that only mark spans.
+LIB_NAMES := libiospan libiospan-span
+LIB_PKGS := libnl-genl-3.0 libkmod mount libzstd libtraceevent libtracefs
 CTL_PKGS := smartcols libzstd ncursesw libmicrohttpd libtraceevent libtracefs
 
 LIB_SRCS := $(call find,lib,*.c)
@@ -32,7 +33,8 @@ EXAMPLE_SRCS := $(wildcard examples/*.c)
 LIB_OBJS := $(LIB_SRCS:%.c=$(B)/obj/%.o)
 CTL_OBJS := $(CTL_SRCS:%.c=$(B)/obj/%.o)
 EXAMPLES := $(EXAMPLE_SRCS:%.c=$(B)/%)
-LIBRARY	:= $(if $(LIB_SRCS),$(B)/libiospan.so)
+LIBRARY	:= $(B)/libiospan.so
+SPAN_LIBRARY := $(B)/libiospan-span.so
 
 # Asked on first use, since "make test" may have yet to install the packages.
 PKG_CFLAGS = $(eval PKG_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%, \
@@ -47,7 +49,7 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOSPAN_VERSION=
 COMPILE	= $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP -MT '$$(B)$(@:$(B)%=%)'
 LINK	= $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
-user: $(LIBRARY) $(if $(CTL_SRCS),$(B)/iospan) $(EXAMPLES)
+user: $(LIBRARY) $(SPAN_LIBRARY) $(B)/iospan $(EXAMPLES)
 
 $(B)/obj/lib/%.o: lib/%.c
 	$(Q)$(call say,CC,$<) $(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
@@ -59,17 +61,24 @@ $(B)/obj/%.o: %.c
 $(foreach src,$(if $(CTL_SRCS),$(shell grep -l incbin $(CTL_SRCS))),$(eval \
 	$(src:%.c=$(B)/obj/%.o): $(filter %.html %.css %.js,$(call find,$(dir $(src)),*.*))))
 
-$(B)/$(SONAME): $(LIB_OBJS) lib/libiospan.map
-	$(Q)$(call say,LD,$@) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs \
-		-Wl,--version-script,lib/libiospan.map -o $@ $(LIB_OBJS) $(LIB_LIBS)
+# link_library LIBS
+link_library = $(call say,LD,$@) $(LINK) -shared -Wl,-soname,$(@F),-z,defs,--no-undefined-version \
+	-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter %.o,$^) $1
 
-$(B)/libiospan.so: $(B)/$(SONAME)
-	$(Q)ln -sf $(SONAME) $@
+$(LIBRARY).1: $(LIB_OBJS) lib/libiospan.map
+	$(Q)$(call link_library,$(LIB_LIBS))
+
+$(SPAN_LIBRARY).1: $(filter $(B)/obj/lib/span/%,$(LIB_OBJS)) lib/libiospan-span.map
+	$(Q)$(call link_library)
+
+$(LIBRARY) $(SPAN_LIBRARY): %: %.1
+	$(Q)ln -sf $(<F) $@
 
 $(B)/iospan: $(CTL_OBJS) $(LIBRARY)
 	$(Q)$(call say,LD,$@) $(LINK) -Wl,-rpath,'$$ORIGIN' -o $@ $^ $(CTL_LIBS)
 
-$(EXAMPLES): $(B)/%: $(B)/obj/%.o $(LIBRARY)
+# Each is left with the smaller library if that will do.
+$(EXAMPLES): $(B)/%: $(B)/obj/%.o $(SPAN_LIBRARY) $(LIBRARY)
 	$(Q)$(call say,LD,$@) $(LINK) -Wl,-rpath,'$$ORIGIN/..' -o $@ $^
 
 -include $(call find,$(B)/obj,*.d)
@@ -91,14 +100,15 @@ docdir	?= $(datadir)/doc/iospan
 unitdir	?= $(prefix)/lib/systemd/system
 
 MAN_PAGES := $(patsubst Documentation/%.rst,$(B)/%,$(wildcard Documentation/man/*.[1-8].rst))
-TEMPLATES := $(patsubst %.in,$(B)/install/%,lib/libiospan.pc.in $(wildcard ctl/systemd/*.in))
+TEMPLATES := $(patsubst %.in,$(B)/install/%,$(LIB_NAMES:%=lib/%.pc.in) $(wildcard ctl/systemd/*.in))
 MANUAL	:= $(wildcard README.md Documentation/*.rst)
 
 $(MAN_PAGES): $(B)/%: Documentation/%.rst $(MANUAL)
 	$(Q)$(call say,MAN,$@) rst2man --halt=warning $< $@
 
+$(TEMPLATES): privatelibs = $(LIB_LIBS)
 $(TEMPLATES): $(B)/install/%: %.in FORCE
-	$(Q)mkdir -p $(@D) && sed $(foreach name,VERSION prefix bindir libdir includedir, \
+	$(Q)mkdir -p $(@D) && sed $(foreach name,VERSION prefix bindir libdir includedir privatelibs, \
 		-e 's|@$(name)@|$($(name))|') $< > $@
 
 # Unlike $(B)/iospan, it does not look for the library beside itself.
@@ -106,7 +116,8 @@ $(B)/install/iospan: $(CTL_OBJS) $(LIBRARY)
 	$(Q)$(call say,LD,$@) $(LINK) -o $@ $^ $(CTL_LIBS)
 
 # SOURCE:DESTINATION
-PROGRAM_FILES = $(B)/install/iospan:$(bindir)/iospan $(B)/$(SONAME):$(libdir)/libiospan.so.1.0.0
+PROGRAM_FILES = $(B)/install/iospan:$(bindir)/iospan \
+	$(foreach l,$(LIB_NAMES),$(B)/$l.so.1:$(libdir)/$l.so.1.0.0)
 DATA_FILES = lib/iospan.h:$(includedir)/iospan.h \
 	kmod/uapi/linux/iospan.h:$(includedir)/linux/iospan.h \
 	Documentation/netlink/specs/iospan.yaml:$(datadir)/iospan/iospan.yaml \
@@ -116,7 +127,7 @@ DATA_FILES = lib/iospan.h:$(includedir)/iospan.h \
 	$(foreach f,$(call find,ctl,*rules.y*ml),$f:$(datadir)/iospan/$(notdir $f)) \
 	$(foreach f,$(MAN_PAGES),$f:$(mandir)/man$(subst .,,$(suffix $f))/$(notdir $f)) \
 	$(foreach f,$(MANUAL),$f:$(docdir)/$(notdir $f))
-LINK_FILES = libiospan.so.1.0.0:$(libdir)/$(SONAME) $(SONAME):$(libdir)/libiospan.so
+LINK_FILES = $(foreach l,$(LIB_NAMES),$l.so.1.0.0:$(libdir)/$l.so.1 $l.so.1:$(libdir)/$l.so)
 
 from	= $(firstword $(subst :, ,$1))
 to	= '$(DESTDIR)$(lastword $(subst :, ,$1))'

@@ -2,7 +2,7 @@
 /*
  * spans FILE: tag writes with what the program was doing.
  *
- *	cc -pthread spans.c $(pkg-config --cflags --libs libiospan) -o spans
+ *	cc -pthread spans.c $(pkg-config --cflags --libs libiospan-span) -o spans
  *	iospan start; ./spans /data/log; iospan stat --by span
  */
 #include <err.h>

@@ -4,7 +4,8 @@
  *
  * Errors.  A function that returns int gives a negative errno on failure, and
  * one that returns a new object gives NULL when memory runs out.  After a
- * failure on a connection, iospan_error() says why.  The library never prints.
+ * failure, iospan_error() says why for a connection, and iospan_source_error()
+ * for a source.  The library never prints or exits.
  *
  * Callbacks return 0 to go on.  Any other value ends the walk, and is returned
  * from it.  What a callback is given lives until it returns, and it must not
@@ -13,7 +14,8 @@
  * Threads.  An object belongs to one thread at a time; objects share nothing.
  *
  * Growth.  Set an options structure's "size" to its sizeof, and zero what you do
- * not use.  Results are allocated by the library and only ever grow at the end.
+ * not use.  Results are allocated by the library and only ever grow at the end,
+ * so keep pointers to them and not copies.
  *
  * Times are nanoseconds, and points in time are CLOCK_MONOTONIC.  An unknown
  * string is NULL and an unknown time is 0.  Strings may hold any bytes.
@@ -52,6 +54,15 @@ const char *iospan_trigger_name(unsigned int trigger);
 const char *iospan_counter_name(unsigned int counter);
 const char *iospan_category_name(unsigned int bit);
 
+/* More kinds may come, so test for the one that you mean. */
+enum iospan_call_kind {
+	IOSPAN_KIND_UNKNOWN,		/* an op that this library does not know */
+	IOSPAN_KIND_WRITE,
+	IOSPAN_KIND_SYNC,
+};
+
+enum iospan_call_kind iospan_op_call_kind(unsigned int op);
+
 /* The model */
 
 struct iospan_stage {
@@ -66,8 +77,14 @@ struct iospan_stage {
 	bool at_device;			/* the wait ends at a device */
 };
 
+/*
+ * Arrays of IOSPAN_STAGES_MAX have no room for every stage of a large model.  In them
+ * this number stands for all the stages past it, and holds the sum of their time.
+ */
+#define IOSPAN_STAGE_LATER	(IOSPAN_STAGES_MAX - 1)
+
 struct iospan_model {
-	size_t n_stages;
+	size_t n_stages;		/* iospan_model_at() has the later ones too */
 	const struct iospan_stage *stages[IOSPAN_STAGES_MAX];	/* parents first */
 };
 
@@ -76,6 +93,12 @@ void iospan_model_free(struct iospan_model *model);
 /* Never NULL: a number that the model lacks gives a stage such as "stage41". */
 const struct iospan_stage *iospan_model_stage(const struct iospan_model *model, uint32_t id);
 const struct iospan_stage *iospan_model_find(const struct iospan_model *model, const char *name);
+/* Every stage in turn, parents first.  NULL past the last. */
+const struct iospan_stage *iospan_model_at(const struct iospan_model *model, size_t index);
+/* The numbers of its stages are below this, which is at least IOSPAN_STAGES_MAX. */
+uint32_t iospan_model_limit(const struct iospan_model *model);
+/* From now on the connection's requests may have any stage number below the model's limit. */
+void iospan_use_model(struct iospan *io, const struct iospan_model *model);
 
 /* Sessions.  A connection speaks of one session, at first "default". */
 
@@ -139,6 +162,43 @@ int iospan_session_finish(struct iospan *io);
 int iospan_session_get(struct iospan *io, struct iospan_session **session);
 void iospan_session_free(struct iospan_session *session);
 int iospan_sessions(struct iospan *io, iospan_session_fn fn, void *arg);
+
+/* Which calls to look at: those that pass all that is set, each by any one of its values. */
+struct iospan_filter {
+	size_t size;
+	uint64_t slower_ns;
+	uint64_t ops;			/* bits of enum iospan_op */
+	size_t n_pids;
+	const uint32_t *pids;
+	const char *comm;
+	const char *cgroup;		/* and those below it */
+	const char *path;		/* a file, or those below a directory */
+	/* Each a node, a kernel or mapper name, LVM's "vg/lv" or a mount point. */
+	size_t n_devices;
+	const char *const *devices;
+	/* Only for a source: the calls that overlap this time, from the session's start. */
+	uint64_t from_ns;
+	uint64_t to_ns;			/* 0 is the end */
+
+	/* Optional: what messages put before a filter's name, such as "--". */
+	const char *prefix;
+	/* Optional: told of a filter that is valid, but can match nothing yet. */
+	void (*warn)(const char *message, void *arg);
+	void *arg;
+};
+
+/*
+ * Look up a filter's names on this machine, and put the result in place of the filters of
+ * "settings", whose strings then last until the next such call or iospan_free().  A device
+ * brings all that is built on it.  -EINVAL if something does not exist.  It needs no module.
+ */
+int iospan_filter_resolve(struct iospan *io, const struct iospan_filter *filter,
+			  struct iospan_settings *settings);
+
+/* A name as a filter compares it, to free(): "/sys/fs/cgroup/db/" gives "/db". */
+char *iospan_tidy_cgroup(const char *typed);
+char *iospan_tidy_comm(const char *typed);
+char *iospan_tidy_path(const char *typed);
 
 struct iospan_hook {
 	const char *name;
@@ -294,6 +354,25 @@ int iospan_inflight(struct iospan *io, iospan_request_fn fn, void *arg);
 struct iospan_request *iospan_request_copy(const struct iospan_request *request);
 void iospan_request_free(struct iospan_request *copy);
 
+/* The stage that took the most of a call.  Its value is 0 if there is none. */
+struct iospan_amount iospan_request_largest_stage(const struct iospan_request *request);
+/* Whether one I/O carried data of both.  A request does not share with itself. */
+bool iospan_requests_share_io(const struct iospan_request *a, const struct iospan_request *b);
+
+/* The slowest requests of a walk, copied. */
+struct iospan_ranking {
+	size_t n_requests;
+	struct iospan_request *const *requests;
+};
+
+/* It keeps "limit" requests, or all for 0, of those that took "slower_ns" or more. */
+struct iospan_ranking *iospan_ranking_new(size_t limit, uint64_t slower_ns);
+/* An iospan_request_fn. */
+int iospan_ranking_add(const struct iospan_request *request, void *ranking);
+/* After the walk: the slowest first, and no more than the limit. */
+void iospan_ranking_sort(struct iospan_ranking *ranking);
+void iospan_ranking_free(struct iospan_ranking *ranking);
+
 /*
  * The record stream.  Call iospan_read() until it brings nothing, then poll
  * iospan_fd().  A batch is opaque bytes, aligned to four and at most
@@ -341,6 +420,8 @@ struct iospan_handlers {
 struct iospan_joiner;
 
 struct iospan_joiner *iospan_joiner_new(const struct iospan_handlers *handlers);
+/* From now on its requests may have any stage number below the model's limit. */
+void iospan_joiner_use_model(struct iospan_joiner *joiner, const struct iospan_model *model);
 /* An iospan_batch_fn.  -EBADMSG if the batch is malformed. */
 int iospan_joiner_feed(const void *batch, size_t size, void *joiner);
 /* Give out the writes that still wait, in state "unknown". */
@@ -385,7 +466,7 @@ struct iospan_row {
 	bool max_is_bound;		/* the true maximum is no larger */
 	uint64_t busy_ns;
 	uint64_t queue_ns;
-	uint64_t stages[IOSPAN_STAGES_MAX];
+	uint64_t stages[IOSPAN_STAGES_MAX];	/* iospan_row_stage() has the later ones too */
 	uint64_t state_bytes[IOSPAN_STATES_MAX];
 	size_t n_buckets;
 	struct iospan_bucket *buckets;	/* rising */
@@ -404,6 +485,36 @@ const struct iospan_row *iospan_totals_row(const struct iospan_totals *totals, u
 struct iospan_totals *iospan_totals_since(const struct iospan_totals *now,
 					  const struct iospan_totals *before);
 
+/* Its time in one stage, for any number below the model's limit. */
+uint64_t iospan_row_stage(const struct iospan_row *row, uint32_t id);
+uint32_t iospan_row_largest_stage(const struct iospan_row *row);
+/* Its time inside calls; for a culprit, the time that it made others wait. */
+uint64_t iospan_row_time(const struct iospan_row *row);
+/* Bytes that are dirty, or written and not yet durable. */
+uint64_t iospan_row_at_risk(const struct iospan_row *row);
+/* The share of an interval, from 0 to 1, in which a disk had I/O. */
+double iospan_row_utilisation(const struct iospan_row *row, uint64_t interval_ns);
+/* What it counts, such as "backup[990] in /batch".  It is cut to "size", and not escaped. */
+void iospan_row_label(const struct iospan_row *row, char *label, size_t size);
+/* Whether a request is one of those that a row counts.  Never so for "other". */
+bool iospan_row_counts(const struct iospan_row *row, const struct iospan_request *request);
+
+enum iospan_order {
+	IOSPAN_ORDER_TIME,
+	IOSPAN_ORDER_CALLS,
+	IOSPAN_ORDER_BYTES,
+	IOSPAN_ORDER_ERRORS,
+	IOSPAN_ORDER_MAX,		/* by the slowest call */
+	IOSPAN_ORDER_NAME,
+};
+
+/*
+ * The rows of one key that have something to show, the largest first and "other" last.
+ * Returns how many there are.  The array is yours to free(), and points into the totals.
+ */
+int iospan_totals_list(const struct iospan_totals *totals, uint32_t key, enum iospan_order order,
+		       const struct iospan_row ***rows);
+
 /*
  * Totals of a stream of requests, in bounded memory: every key but DISK,
  * RISK_FILE and RANGE.  A write's age is as far as its durability clock has come.
@@ -416,9 +527,6 @@ int iospan_tally_add(const struct iospan_request *request, void *tally);
 /* The durability clock of so many bytes, whose request was added without one. */
 void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durability *durability,
 			   uint64_t bytes);
-/* Where such a write lies, if it is dirty or written: bytes at risk then count once. */
-void iospan_tally_add_place(struct iospan_tally *tally, const struct iospan_request *write,
-			    uint32_t state);
 struct iospan_totals *iospan_tally_totals(const struct iospan_tally *tally);
 void iospan_tally_free(struct iospan_tally *tally);
 
@@ -429,7 +537,40 @@ void iospan_tally_free(struct iospan_tally *tally);
 struct iospan_totals *iospan_totals_refine(const struct iospan_totals *session,
 					   const struct iospan_totals *counted, bool chosen);
 
-/* Analysis.  These structures never grow. */
+/* Analysis */
+
+/* The bottleneck of some calls, who was behind it, and what to try. */
+struct iospan_finding {
+	const struct iospan_stage *stage;
+	double share;				/* of all their time, 0 to 1 */
+	double gain;				/* times faster without it; may be infinite */
+	const char *device;			/* where the wait ends at one */
+	const struct iospan_row *culprit;	/* if it explains a good part of the stage */
+	double culprit_share;			/* of the stage */
+	const char *advice;			/* never NULL, but may be empty */
+};
+
+/* What totals with IOSPAN_KEYS_VERDICT mean.  It points into them, and into the model. */
+struct iospan_analysis {
+	const struct iospan_totals *totals;
+	/* None of these three is NULL.  The last two have only "latency_ns" and stages. */
+	const struct iospan_row *all;
+	const struct iospan_row *slowest;	/* the slowest 1% of calls together */
+	const struct iospan_row *to_durable;	/* the mean byte that became durable */
+	/* Of the same three; NULL where there was no time. */
+	const struct iospan_finding *verdict;
+	const struct iospan_finding *slowest_verdict;
+	const struct iospan_finding *durable_verdict;
+	const uint64_t *state_bytes;		/* written data, by enum iospan_state */
+	uint64_t at_risk_bytes;			/* that a power cut could lose */
+	uint64_t oldest_ns;			/* the age of the oldest of those */
+};
+
+struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,
+					    const struct iospan_totals *totals);
+void iospan_analysis_free(struct iospan_analysis *analysis);
+
+/* The parts of an analysis, one by one.  These structures never grow. */
 
 enum iospan_bound {
 	IOSPAN_BOUND_NONE,		/* within 5% */
@@ -465,10 +606,43 @@ struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 				     const struct iospan_totals *totals,
 				     const uint64_t stages[IOSPAN_STAGES_MAX]);
 
+enum iospan_outcome {
+	IOSPAN_SAME,
+	IOSPAN_SLOWER,
+	IOSPAN_FASTER,
+	IOSPAN_INCONCLUSIVE,		/* only from iospan_diff_new() */
+};
+
+/* One stage's mean time a call, in two runs.  This and the next never grow. */
+struct iospan_change {
+	const struct iospan_stage *stage;
+	double before_ns;
+	double after_ns;
+	double noise_ns;		/* what chance and the machine's speed could explain */
+	bool clear;			/* the change is more than noise */
+};
+
+struct iospan_comparison {
+	uint32_t outcome;			/* enum iospan_outcome */
+	const struct iospan_stage *stage;	/* that explains it; NULL if the same */
+	bool in_tail;				/* p99 or p95 changed, and the mean did not */
+	double before_ns;			/* the mean call */
+	double after_ns;
+	double drift;				/* how much longer the typical stage took */
+	size_t n_stages;			/* the largest change first */
+	struct iospan_change stages[2 * IOSPAN_STAGES_MAX];
+};
+
+/* As iospan_diff_new(), from totals alone.  What is inconclusive counts as the same. */
+void iospan_compare(const struct iospan_model *before_model, const struct iospan_totals *before,
+		    const struct iospan_model *after_model, const struct iospan_totals *after,
+		    double tolerance, struct iospan_comparison *comparison);
+
 /*
  * Application spans.  These need no privilege and no connection, may be called
  * from any thread, and leave errno alone.  With no module or no session they do
  * nothing, and look again once a second.  A forked child starts with no span.
+ * libiospan-span has these five functions alone, and needs only the C library.
  */
 
 struct iospan_span_options {
@@ -499,90 +673,6 @@ void iospan_span_attach(uint64_t span);
 /* -EINVAL unless "text" is a W3C traceparent header. */
 int iospan_traceparent_parse(const char *text, uint8_t trace_id[IOSPAN_TRACE_ID_SIZE],
 			     uint64_t *parent_id);
-
-enum iospan_outcome {
-	IOSPAN_SAME,
-	IOSPAN_SLOWER,
-	IOSPAN_FASTER,
-	IOSPAN_INCONCLUSIVE,		/* only from iospan_judge() */
-};
-
-/* One stage's mean time a call, in two runs. */
-struct iospan_change {
-	const struct iospan_stage *stage;
-	double before_ns;
-	double after_ns;
-	double noise_ns;		/* what chance and the machine's speed could explain */
-	bool clear;			/* the change is more than noise */
-};
-
-struct iospan_comparison {
-	uint32_t outcome;			/* enum iospan_outcome */
-	const struct iospan_stage *stage;	/* that explains it; NULL if the same */
-	bool in_tail;				/* p99 or p95 changed, and the mean did not */
-	double before_ns;			/* the mean call */
-	double after_ns;
-	double drift;				/* how much longer the typical stage took */
-	size_t n_stages;			/* the largest change first */
-	struct iospan_change stages[2 * IOSPAN_STAGES_MAX];
-};
-
-/* As iospan_judge(), from totals alone.  What is inconclusive counts as the same. */
-void iospan_compare(const struct iospan_model *before_model, const struct iospan_totals *before,
-		    const struct iospan_model *after_model, const struct iospan_totals *after,
-		    double tolerance, struct iospan_comparison *comparison);
-
-#define IOSPAN_KEYS_JUDGE	(IOSPAN_KEYS_VERDICT | IOSPAN_KEY_BIT(OP))
-
-struct iospan_run {
-	size_t size;
-	const struct iospan_model *model;
-	const struct iospan_totals *totals;	/* with IOSPAN_KEYS_JUDGE */
-	uint64_t length_ns;			/* from its first call to its last */
-	uint64_t missing_calls;			/* that may belong in the totals, and are not */
-	uint64_t missing_ns;			/* inside those */
-	bool cut_short;				/* so more may be missing */
-};
-
-enum iospan_measure {
-	IOSPAN_MEASURE_MEAN,		/* the mean call, where the runs' calls are alike */
-	IOSPAN_MEASURE_WORK,		/* time inside calls, for the same work */
-	IOSPAN_MEASURE_THROUGHPUT,	/* the run's length for the same work, where calls overlap */
-	IOSPAN_MEASURE_P95,
-	IOSPAN_MEASURE_P99,
-};
-
-/* Why a comparison is inconclusive. */
-enum iospan_doubt {
-	IOSPAN_DOUBT_NONE,
-	IOSPAN_DOUBT_FEW_CALLS,
-	IOSPAN_DOUBT_NOISE,
-	IOSPAN_DOUBT_OTHER_WORK,
-	IOSPAN_DOUBT_MIXED,
-	IOSPAN_DOUBT_OUTSIDE_CALLS,
-	IOSPAN_DOUBT_ERRORS,
-	IOSPAN_DOUBT_MISSING,
-};
-
-/* This never grows. */
-struct iospan_judgement {
-	struct iospan_comparison comparison;
-	uint32_t measure;		/* enum iospan_measure */
-	uint32_t doubt;			/* enum iospan_doubt */
-	double before_ns;		/* by that measure, and for the later run's work */
-	double after_ns;
-	double work;			/* of the later run, where the earlier did 1 */
-	bool alike;			/* their calls are of one size, with as many syncs */
-};
-
-/*
- * Whether the later run does its work faster or slower.  Stages are matched by name.  A
- * "tolerance" of 0.5 lets one take 1.5 times as long as the other.  -EINVAL for a bad size.
- */
-int iospan_judge(const struct iospan_run *before, const struct iospan_run *after, double tolerance,
-		 struct iospan_judgement *judgement);
-/* Its calls that are not writes, from the OP rows. */
-uint64_t iospan_totals_syncs(const struct iospan_totals *totals);
 
 /*
  * Writing a recording of a connection's session, whose iospan_error() explains a
@@ -693,35 +783,178 @@ void iospan_reader_free(struct iospan_reader *reader);
 /* NULL if there is none of that name. */
 const char *iospan_recording_fact(const struct iospan_recording *recording, const char *name);
 
-/* The block devices of a recorded machine, and which lie on which. */
+/*
+ * Sources: the answers of "iospan report", "show" and "diff".  A source is a recording,
+ * a running session or batches that you kept, and the rest cannot tell which.  Its
+ * requests may have any stage number below its model's limit.
+ */
 
-struct iospan_devices;
+struct iospan_source;
 
-/* This never grows. */
-struct iospan_device {
-	const char *name;		/* the kernel's, as in a request */
-	const char *alias;		/* the mapper's, or NULL */
-	bool used;			/* by a request */
+struct iospan_source_options {
+	size_t size;
+	const char *name;		/* for messages, such as that of the file */
+	/* Optional: called often as a recording is walked. */
+	void (*progress)(uint64_t bytes_read, void *arg);
+	void *arg;
 };
 
-/* It must not outlive the recording. */
-struct iospan_devices *iospan_devices_new(const struct iospan_recording *recording);
-/* An iospan_request_fn.  Requests and their I/Os show what the recording's facts may lack. */
-int iospan_devices_learn(const struct iospan_request *request, void *devices);
+/* What iospan_read() gave.  All of it stays yours, and must outlive the source. */
+struct iospan_batches {
+	size_t size;
+	const struct iospan_model *model;
+	const struct iospan_session *session;	/* these two as they were at the end */
+	const struct iospan_totals *totals;	/* may be NULL */
+	/* Give every batch to "fn", from the first, until it returns other than 0. */
+	int (*replay)(iospan_batch_fn fn, void *fn_arg, void *arg);
+	void *arg;
+};
+
+/* "options" may be NULL.  Then open it once, in one of the three ways. */
+struct iospan_source *iospan_source_new(const struct iospan_source_options *options);
+/* The descriptor stays yours.  A pipe can be walked once, which is too few for a summary. */
+int iospan_source_open_recording(struct iospan_source *source, int fd);
+/* What the connection's session retains at each walk, with its totals as of the first. */
+int iospan_source_open_session(struct iospan_source *source, struct iospan *io);
+int iospan_source_open_batches(struct iospan_source *source, const struct iospan_batches *batches);
+const char *iospan_source_error(const struct iospan_source *source);
+void iospan_source_free(struct iospan_source *source);
+
+const struct iospan_model *iospan_source_model(const struct iospan_source *source);
+/* NULL unless it is one. */
+const struct iospan_recording *iospan_source_recording(const struct iospan_source *source);
+
 /*
- * Choose a device and all that is built on it, by its node, its kernel or mapper name,
- * LVM's "vg/lv", or a mount point.  -ENODEV if there was none of that name.
+ * From now on it has only the calls that pass, and the spans and events of those tasks and
+ * times.  Names are those of the machine that was recorded, and a pid brings no descendants.
+ * Devices take a walk to find.  -ENODEV for one that is not there, and else -EINVAL.
  */
-int iospan_devices_choose(struct iospan_devices *devices, const char *name);
-bool iospan_devices_chosen(const struct iospan_devices *devices, const char *kernel_name);
-/* NULL past the last. */
-const struct iospan_device *iospan_devices_at(const struct iospan_devices *devices, size_t index);
-void iospan_devices_free(struct iospan_devices *devices);
+int iospan_source_filter(struct iospan_source *source, const struct iospan_filter *filter);
+/* From the start.  Either may be NULL.  The visitor is for a recording's events and data. */
+int iospan_source_walk(struct iospan_source *source, const struct iospan_handlers *handlers,
+		       const struct iospan_visitor *visitor);
 
-#define IOSPAN_DEVICE_NAME_SIZE	128
+/* These give a copy, for iospan_request_free(), or -ENOENT. */
+int iospan_source_request(struct iospan_source *source, uint64_t id,
+			  struct iospan_request **request);
+int iospan_source_slowest(struct iospan_source *source, struct iospan_request **request);
+/* The others that its I/Os carried, whatever the filter.  Only their id and I/Os are sure. */
+int iospan_source_sharers(struct iospan_source *source, const struct iospan_request *request,
+			  iospan_request_fn fn, void *arg);
 
-/* The kernel's or the mapper's name in what a person typed: "/dev/my-vg/lv" gives "my--vg-lv". */
-void iospan_device_name(const char *typed, char name[IOSPAN_DEVICE_NAME_SIZE]);
+struct iospan_counts {
+	uint64_t requests;		/* that matched */
+	uint64_t retained;		/* that are in the source */
+	uint64_t lost;			/* that should have been */
+	bool cut_short;			/* so more may be lost */
+	bool filtered;
+	bool sample;			/* the figures are of the retained requests alone */
+};
+
+/* What there was instead, of each thing that is filtered: a list for people, or NULL. */
+struct iospan_unmatched {
+	const char *pids;
+	const char *comms;
+	const char *cgroups;
+	const char *paths;
+	const char *ops;
+	const char *devices;
+	uint64_t longest_ns;		/* if there is a "slower_ns" */
+	uint64_t last_ns;		/* if there is a time: when the last call ended */
+};
+
+/* These two are of the last whole walk, and belong to the source. */
+const struct iospan_counts *iospan_source_counts(const struct iospan_source *source);
+/* NULL unless there were requests, and the filter took none. */
+const struct iospan_unmatched *iospan_source_unmatched(struct iospan_source *source);
+/* How many calls a reader lacks that has had "received" of all that a session retained. */
+uint64_t iospan_session_lost(const struct iospan_session *session, uint64_t received);
+
+/* It must not outlive its source. */
+struct iospan_summary {
+	const struct iospan_model *model;
+	const struct iospan_session *session;
+	const struct iospan_counts *counts;
+	const struct iospan_totals *totals;	/* the best that there are for the filter */
+	const struct iospan_analysis *analysis;
+	const struct iospan_request *slowest;	/* of the retained; NULL if there is none */
+	const uint64_t *writes;			/* retained, by enum iospan_state */
+	uint64_t syncs;				/* 0 without IOSPAN_KEYS_DIFF */
+	uint64_t length_ns;			/* from the first call to the last; 0 if unknown */
+	uint64_t bytes_per_second;		/* over that time */
+	uint64_t missing_calls;			/* that may belong in the totals, and are not */
+	uint64_t missing_ns;			/* inside those */
+};
+
+#define IOSPAN_KEYS_DIFF	(IOSPAN_KEYS_VERDICT | IOSPAN_KEY_BIT(OP))
+
+/* Its totals have rows of IOSPAN_KEYS_VERDICT, and of any other "keys". */
+int iospan_summary_new(struct iospan_source *source, uint32_t keys,
+		       struct iospan_summary **summary);
+void iospan_summary_free(struct iospan_summary *summary);
+
+enum iospan_measure {
+	IOSPAN_MEASURE_MEAN,		/* the mean call, where the runs' calls are alike */
+	IOSPAN_MEASURE_WORK,		/* time inside calls, for the same work */
+	IOSPAN_MEASURE_THROUGHPUT,	/* the run's length for the same work, where calls overlap */
+	IOSPAN_MEASURE_P95,
+	IOSPAN_MEASURE_P99,
+};
+
+/* Why a comparison is inconclusive. */
+enum iospan_doubt {
+	IOSPAN_DOUBT_NONE,
+	IOSPAN_DOUBT_FEW_CALLS,
+	IOSPAN_DOUBT_NOISE,
+	IOSPAN_DOUBT_OTHER_WORK,
+	IOSPAN_DOUBT_MIXED,
+	IOSPAN_DOUBT_OUTSIDE_CALLS,
+	IOSPAN_DOUBT_ERRORS,
+	IOSPAN_DOUBT_MISSING,
+};
+
+/* As in JSON.  NULL for IOSPAN_DOUBT_NONE. */
+const char *iospan_outcome_name(unsigned int outcome);
+const char *iospan_measure_name(unsigned int measure);
+const char *iospan_doubt_name(unsigned int doubt);
+
+/* A fact that differs between two recordings.  A value is NULL where it is absent. */
+struct iospan_setting_change {
+	const char *name;
+	const char *before;
+	const char *after;
+};
+
+/* It must not outlive its summaries. */
+struct iospan_diff {
+	const struct iospan_summary *before;
+	const struct iospan_summary *after;
+	double tolerance;
+	uint32_t outcome;			/* enum iospan_outcome */
+	uint32_t doubt;				/* enum iospan_doubt */
+	const char *why;			/* the doubt in words, or NULL */
+	uint32_t measure;			/* enum iospan_measure */
+	double before_ns;			/* by that measure, and for the later run's work */
+	double after_ns;
+	double work;				/* of the later run, where the earlier did 1 */
+	bool alike;				/* calls of one size, with as many syncs */
+	const struct iospan_stage *stage;	/* that explains it; NULL unless slower or faster */
+	const char *device;			/* the slower run's in that stage, or NULL */
+	const struct iospan_row *culprit;	/* likewise */
+	size_t n_changes;			/* the largest first */
+	const struct iospan_change *const *changes;
+	size_t n_settings;			/* by name; none unless both are recordings */
+	const struct iospan_setting_change *const *settings;
+};
+
+/*
+ * Whether the later run does its work faster or slower.  Stages are matched by name.  A
+ * "tolerance" of 0.5 lets one take 1.5 times as long as the other.  -EINVAL unless both have
+ * IOSPAN_KEYS_DIFF, and -ENODATA if one has no call.  The source of "after" says why.
+ */
+int iospan_diff_new(const struct iospan_summary *before, const struct iospan_summary *after,
+		    double tolerance, struct iospan_diff **diff);
+void iospan_diff_free(struct iospan_diff *diff);
 
 #pragma GCC visibility pop
 

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A subcommand is one file in commands/, with one DEFINE_COMMAND. */
+/*
+ * The tool parses and prints, and every answer comes from the library.  cli/ is the
+ * parsing: a subcommand is one file in commands/, with one DEFINE_COMMAND, whose table
+ * of flags serves both the parser and the help.
+ *
+ * Each folder uses only those before it:
+ *
+ *	util, cli, output, live, offline, export, top, serve, commands
+ */
 #ifndef CTL_COMMAND_H
 #define CTL_COMMAND_H
 

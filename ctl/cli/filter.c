@@ -8,7 +8,6 @@
 #include "util/fail.h"
 #include "util/parse.h"
 
-#define COMM_LENGTH	15	/* the kernel cuts a name off here */
 #define SEPARATORS	", \t\r\n"
 #define TOO_MANY	"a filter takes at most 8 values"
 
@@ -49,58 +48,29 @@ const char *parse_ops(const char *text, void *target)
 	return parse_names(text, iospan_op_name, target);
 }
 
-static const char *check_single(const char *text, char *const *target)
+static const char *parse_single(const char *text, char *(*tidy)(const char *), char **target)
 {
 	if (*target)
 		return "this filter takes one value, and has one already";
 	if (strlen(text) >= PATH_MAX - 1)
 		return "it is too long";
-	return *text ? NULL : "it is empty";
+	if (!*text)
+		return "it is empty";
+	*target = must(tidy(text));
+	return NULL;
 }
 
 const char *parse_comm(const char *text, void *target)
 {
-	const char *fault = check_single(text, target);
-
-	if (!fault)
-		*(char **)target = must(strndup(text, COMM_LENGTH));
-	return fault;
-}
-
-/* A copy without doubled or trailing slashes. */
-static char *tidy(const char *prefix, const char *path)
-{
-	char *copy = must(malloc(strlen(prefix) + strlen(path) + 1));
-	char *at = stpcpy(copy, prefix);
-
-	for (; *path; path++)
-		if (*path != '/' || at == copy || at[-1] != '/')
-			*at++ = *path;
-	at -= at > copy + 1 && at[-1] == '/';
-	*at = '\0';
-	return copy;
+	return parse_single(text, iospan_tidy_comm, target);
 }
 
 const char *parse_path(const char *text, void *target)
 {
-	const char *fault = check_single(text, target);
-
-	if (!fault)
-		*(char **)target = tidy("", text);
-	return fault;
+	return parse_single(text, iospan_tidy_path, target);
 }
 
 const char *parse_cgroup(const char *text, void *target)
 {
-	const char *fault = check_single(text, target);
-	size_t root = strlen(CGROUP_ROOT);
-
-	if (fault)
-		return fault;
-	if (!strncmp(text, CGROUP_ROOT, root) && (!text[root] || text[root] == '/'))
-		text += root;
-	else if (!strncmp(text, "0::", 3))	/* as /proc/PID/cgroup has it */
-		text += 3;
-	*(char **)target = tidy("/", text);
-	return NULL;
+	return parse_single(text, iospan_tidy_cgroup, target);
 }

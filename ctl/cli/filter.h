@@ -3,8 +3,6 @@
 #ifndef CTL_FILTER_H
 #define CTL_FILTER_H
 
-#define CGROUP_ROOT	"/sys/fs/cgroup"
-
 const char *parse_pids(const char *text, void *target);		/* uint32_t[IOSPAN_FILTER_MAX] */
 const char *parse_device(const char *text, void *target);	/* char *[IOSPAN_FILTER_MAX] */
 const char *parse_ops(const char *text, void *target);		/* uint32_t */

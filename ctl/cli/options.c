@@ -201,10 +201,32 @@ char **options_parse(const struct command *command, int argc, char **argv, struc
 	return argv + optind;
 }
 
-bool options_filter(const struct options *options)
+bool options_have_filter(const struct options *options)
 {
 	const struct iospan_settings *settings = &options->settings;
 
 	return settings->pids[0] || settings->comm || settings->cgroup || settings->path ||
 	       settings->ops || options->devices[0];
+}
+
+static void warn_of_filter(const char *message, void *unused)
+{
+	note("%s", message);
+}
+
+struct iospan_filter options_filter(const struct options *options)
+{
+	const struct iospan_settings *settings = &options->settings;
+	struct iospan_filter filter = {
+		.size = sizeof(filter), .prefix = "--", .warn = warn_of_filter,
+		.slower_ns = settings->slower_ns, .ops = settings->ops,
+		.comm = settings->comm, .cgroup = settings->cgroup, .path = settings->path,
+		.pids = settings->pids, .devices = options->devices,
+	};
+
+	for (size_t i = 0; i < IOSPAN_FILTER_MAX; i++) {
+		filter.n_pids += !!settings->pids[i];
+		filter.n_devices += !!options->devices[i];
+	}
+	return filter;
 }

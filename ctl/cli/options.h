@@ -28,7 +28,7 @@ struct options {
 	uint64_t linger_ns;
 	/*
 	 * As typed, since a recording's paths and devices are not this machine's.
-	 * options_settings() resolves them.
+	 * session_settings() resolves them.
 	 */
 	struct iospan_settings settings;
 	const char *devices[IOSPAN_FILTER_MAX];
@@ -50,8 +50,8 @@ struct command;
 char **options_parse(const struct command *command, int argc, char **argv, struct options *options);
 void options_help(const struct command *command);
 /* Whether any filter was given. */
-bool options_filter(const struct options *options);
-/* The settings, with paths, cgroups and devices resolved on this machine.  Dies if one is wrong. */
-struct iospan_settings options_settings(const struct options *options);
+bool options_have_filter(const struct options *options);
+/* The filters, for the library.  It points into the options. */
+struct iospan_filter options_filter(const struct options *options);
 
 #endif /* CTL_OPTIONS_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "offline/playback.h"
@@ -11,64 +12,51 @@ static struct time_range range;
 static double tolerance = 0.5;
 static bool strict;
 
-struct input {
-	struct playback *playback;
-	struct selection selection;
-	struct summary summary;
-};
-
-static struct side read_side(struct input *input, const struct options *options)
+static struct iospan_summary *read_side(struct playback *playback, const struct options *options)
 {
-	struct playback *playback = input->playback;
-	struct summary *summary = &input->summary;
+	struct iospan_summary *summary;
 
-	selection_init(&input->selection, options, &range, playback);
-	playback_summarise(playback, &input->selection, IOSPAN_KEYS_JUDGE, summary);
-	/* A gate must not pass a run that did nothing. */
-	if (!iospan_totals_row(summary->totals, IOSPAN_KEY_ALL)->calls)
+	playback_filter(playback, options, &range);
+	summary = playback_summarise(playback, IOSPAN_KEYS_DIFF);
+	/* Without reading the other one first. */
+	if (!summary->analysis->all->calls)
 		die("%s has no request to compare", playback->name);
-	if (summary->counts.sample)
+	if (summary->counts->sample)
 		note("%s: %s They alone are compared.", playback->name, playback_sample(playback).s);
-	return (struct side){
-		playback->recording, playback_run(playback, &input->selection, summary),
-		summary->counts.lost,
-	};
-}
-
-static void close_input(struct input *input)
-{
-	survey_release(&input->summary.survey);
-	selection_release(&input->selection);
-	playback_close(input->playback);
+	return summary;
 }
 
 static int diff_main(struct options *options, char **operands)
 {
-	struct diff diff = { .tolerance = tolerance };
-	struct input old, new;
+	struct iospan_summary *before, *after;
+	struct playback *old, *new;
+	struct iospan_diff *diff;
 	struct output *output;
 	int status = 0;
 
 	if (!strcmp(operands[0], "-") && !strcmp(operands[1], "-"))
 		die_usage("only one of the recordings can be standard input");
-	old.playback = playback_open(operands[0], false);
-	new.playback = playback_open(operands[1], false);
-	playback_protect(old.playback, options->output);
-	output = playback_output(new.playback, options->output);
-	diff.old = read_side(&old, options);
-	diff.new = read_side(&new, options);
-	iospan_judge(&diff.old.run, &diff.new.run, tolerance, &diff.judgement);
+	old = playback_open(operands[0], false);
+	new = playback_open(operands[1], false);
+	playback_protect(old, options->output);
+	output = playback_output(new, options->output);
+	before = read_side(old, options);
+	after = read_side(new, options);
+	playback_check(new, iospan_diff_new(before, after, tolerance, &diff));
 
-	if (diff.judgement.comparison.outcome == IOSPAN_SLOWER)
+	if (diff->outcome == IOSPAN_SLOWER)
 		status = STATUS_REGRESSED;
-	else if (diff.judgement.comparison.outcome == IOSPAN_INCONCLUSIVE && strict)
+	else if (diff->outcome == IOSPAN_INCONCLUSIVE && strict)
 		status = STATUS_INCONCLUSIVE;
 	/* A regression fails the gate, however little of the report is read. */
 	closed_pipe_status = status;
-	(options->json ? json_diff : render_diff)(output->file, &diff);
+	(options->json ? json_diff : render_diff)(output->file, diff);
 	output_commit(output);
-	close_input(&old);
-	close_input(&new);
+	iospan_diff_free(diff);
+	iospan_summary_free(after);
+	iospan_summary_free(before);
+	playback_close(new);
+	playback_close(old);
 	return status;
 }
 

@@ -61,7 +61,8 @@ static void await_trigger(struct capture *capture, struct writer *writer)
 	if (!trigger.fired)
 		die("no call took %s, so nothing was written", text_time(bound_ns).s);
 	note("request %" PRIu64 " took %s", trigger.id, text_time(trigger.latency_ns).s);
-	iospan_recorder_fact(writer->recorder, "run.trigger", text_format("%" PRIu64, trigger.id).s);
+	iospan_recorder_fact(writer->recorder, "run.trigger",
+			     text_format("%" PRIu64, trigger.id).s);
 }
 
 static int dump_main(struct options *options, char **operands)

@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 #include "export/exporter.h"
+#include "export/html.h"
+#include "offline/playback.h"
 #include "util/fail.h"
 
 static const struct {
@@ -22,53 +24,22 @@ static unsigned int chosen_format = UINT_MAX;
 static const char *attachment_name;
 static struct time_range range;
 
-struct stream {
-	const struct exporter *exporter;
-	const struct selection *selection;
-	void *state;
-	uint64_t taken;
-};
-
-static bool select_call(const struct iospan_request *call, void *stream)
+static void export_stream(FILE *file, struct playback *playback, const struct exporter *exporter)
 {
-	return selection_takes(((struct stream *)stream)->selection, call);
-}
-
-static int pass_request(const struct iospan_request *request, void *arg)
-{
-	struct stream *stream = arg;
-
-	stream->taken++;
-	return stream->exporter->request(request, stream->state);
-}
-
-static int pass_span(const struct iospan_span_record *span, void *arg)
-{
-	struct stream *stream = arg;
-
-	if (!stream->exporter->span || !selection_takes_span(stream->selection, span))
-		return 0;
-	return stream->exporter->span(span, stream->state);
-}
-
-static void export_stream(FILE *file, struct playback *playback, const struct selection *selection,
-			  const struct exporter *exporter)
-{
-	struct stream stream = { exporter, selection, exporter->open(file, playback->recording), 0 };
+	void *state = exporter->open(file, playback->recording);
 	const struct iospan_handlers handlers = {
-		.size = sizeof(handlers), .flags = exporter->join, .arg = &stream,
-		.select = selection->narrows ? select_call : NULL,
-		.request = pass_request, .span = pass_span,
+		.size = sizeof(handlers), .flags = exporter->join, .arg = state,
+		.request = exporter->request, .span = exporter->span,
 	};
-	struct counts counts;
+	const struct iospan_visitor visitor = {
+		.size = sizeof(visitor), .event = exporter->event, .arg = state,
+	};
+	struct iospan_counts counts;
 
-	playback_walk(playback, &handlers, &(struct iospan_visitor){
-		.event = exporter->event, .arg = stream.state,
-		.events_from_ns = selection->from_ns, .events_to_ns = selection->to_ns,
-	});
-	counts = playback_counts(playback, selection, stream.taken);
-	exporter->close(stream.state, counts);
-	selection_explain(selection, playback->name);
+	playback_walk(playback, &handlers, &visitor);
+	counts = *iospan_source_counts(playback->source);
+	exporter->close(state, counts);
+	playback_explain(playback);
 	/* Not every format has a place to say these. */
 	if (counts.lost)
 		note("%s request%s lost while recording", text_count(counts.lost).s, plural(counts.lost));
@@ -93,7 +64,9 @@ static void export_attachment(struct output *output, struct playback *playback)
 	const struct iospan_recording *recording = playback->recording;
 	size_t i = 0;
 
-	playback_walk(playback, NULL, &(struct iospan_visitor){ .data = copy_data, .arg = output });
+	playback_walk(playback, NULL, &(struct iospan_visitor){
+		.size = sizeof(struct iospan_visitor), .data = copy_data, .arg = output,
+	});
 	while (i < recording->n_attachments && strcmp(recording->attachments[i].name, attachment_name))
 		i++;
 	if (i == recording->n_attachments)
@@ -107,7 +80,6 @@ static int export_main(struct options *options, char **operands)
 {
 	const struct exporter *exporter = NULL;
 	struct playback *playback;
-	struct selection selection;
 	struct output *output;
 
 	if ((chosen_format == UINT_MAX) == !attachment_name)
@@ -116,18 +88,17 @@ static int export_main(struct options *options, char **operands)
 		exporter = formats[chosen_format].exporter;
 	playback = playback_open(operands[0], (exporter || attachment_name) && !options->devices[0]);
 	output = playback_output(playback, options->output);
-	selection_init(&selection, options, &range, playback);
+	playback_filter(playback, options, &range);
 	if (attachment_name && isatty(fileno(output->file)))
 		die_usage("an attachment is not for a terminal; give -o FILE, or a pipe");
 
 	if (attachment_name)
 		export_attachment(output, playback);
 	else if (exporter)
-		export_stream(output->file, playback, &selection, exporter);
+		export_stream(output->file, playback, exporter);
 	else
-		export_html(output->file, playback, &selection);
+		export_html(output->file, playback);
 	output_commit(output);
-	selection_release(&selection);
 	playback_close(playback);
 	return 0;
 }

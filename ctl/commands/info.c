@@ -3,6 +3,8 @@
 
 #include "cli/command.h"
 #include "offline/playback.h"
+#include "output/jsonl.h"
+#include "output/render.h"
 #include "output/settings.h"
 #include "output/table.h"
 #include "util/clock.h"
@@ -42,7 +44,7 @@ static void info_text(FILE *file, const struct playback *playback)
 	const struct iospan_recording *recording = playback->recording;
 	const struct iospan_session *session = recording->session;
 	const struct iospan_status *status = recording->status;
-	struct counts counts = playback_counts(playback, NULL, recording->calls);
+	struct iospan_counts counts = *iospan_source_counts(playback->source);
 	struct view view = view_of(file, recording->model);
 
 	fprintf(file, "Format:     %u.%u, %s%s\n", recording->major, recording->minor,
@@ -104,7 +106,7 @@ static void put_lists(struct json *json, const struct iospan_recording *recordin
 static void info_json(FILE *file, const struct playback *playback)
 {
 	const struct iospan_recording *recording = playback->recording;
-	struct counts counts = playback_counts(playback, NULL, recording->calls);
+	struct iospan_counts counts = *iospan_source_counts(playback->source);
 	struct jsonl *jsonl = jsonl_new(file, recording->model);
 	struct json *json = &jsonl->json;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
@@ -30,16 +31,17 @@ static void print_tree(const struct view *view)
 {
 	static const struct column columns[] = { { "STAGE", SCOLS_FL_TREE }, { "TIME SPENT", 0 } };
 	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns));
-	struct libscols_line *lines[IOSPAN_STAGES_MAX];
+	uint32_t limit = iospan_model_limit(view->model);
+	struct libscols_line **lines = must(calloc(limit, sizeof(void *)));
+	const struct iospan_stage *stage;
 
-	for (size_t i = 0; i < view->model->n_stages; i++) {
-		const struct iospan_stage *stage = view->model->stages[i];
-
+	for (size_t i = 0; (stage = iospan_model_at(view->model, i)); i++) {
 		lines[stage->id] = table_line(table, stage->parent ? lines[stage->parent->id] : NULL);
 		table_cell(lines[stage->id], 0, "%s", text_escape(stage->name).s);
 		table_cell(lines[stage->id], 1, "%s%s", text_escape(stage->summary).s,
 			   stage->clocks == IOSPAN_CLOCK_DURABILITY ? " (durability clock only)" : "");
 	}
+	free(lines);
 	table_print(table, view->file);
 	fputs("\n\"iospan model STAGE\" says how one is measured, and what to try.\n", view->file);
 }
@@ -128,8 +130,8 @@ static const struct iospan_stage *find_stage(const struct iospan_model *model, c
 
 	if (stage)
 		return stage;
-	for (size_t i = 0; i < model->n_stages; i++)
-		suggestion_offer(&suggestion, model->stages[i]->name);
+	for (size_t i = 0; (stage = iospan_model_at(model, i)); i++)
+		suggestion_offer(&suggestion, stage->name);
 	if (suggestion.best)
 		die_usage("there is no stage \"%s\"; did you mean \"%s\"?", name, suggestion.best);
 	die_usage("there is no stage \"%s\"; \"iospan model\" lists them", name);
@@ -137,9 +139,9 @@ static const struct iospan_stage *find_stage(const struct iospan_model *model, c
 
 static void print_stages(const struct view *view, const struct iospan_stage *top, bool as_json)
 {
-	for (size_t i = 0; i < view->model->n_stages; i++) {
-		const struct iospan_stage *stage = view->model->stages[i];
+	const struct iospan_stage *stage;
 
+	for (size_t i = 0; (stage = iospan_model_at(view->model, i)); i++) {
 		if (!is_within(stage, top))
 			continue;
 		if (as_json) {

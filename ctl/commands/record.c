@@ -27,7 +27,8 @@ static uint64_t max_bytes;
 /* The last eighth is for what the kernel still holds, and for the totals. */
 static bool is_full(const struct record *record)
 {
-	return max_bytes && iospan_recorder_size(record->writer.recorder) >= max_bytes - max_bytes / 8;
+	return max_bytes &&
+	       iospan_recorder_size(record->writer.recorder) >= max_bytes - max_bytes / 8;
 }
 
 /* An error stays with the recorder, and is told once the capture has wound up. */

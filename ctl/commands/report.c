@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/command.h"
-#include "offline/explanation.h"
 #include "offline/playback.h"
+#include "output/explanation.h"
+#include "output/jsonl.h"
 
 static struct time_range range;
 
-static void report_text(FILE *file, struct playback *playback, const struct selection *selection,
-			const struct summary *summary)
+static void report_text(FILE *file, struct playback *playback, const struct iospan_summary *summary)
 {
 	const struct iospan_recording *recording = playback->recording;
 	struct view view = view_of(file, recording->model);
-	struct counts counts = summary->counts;
+	struct iospan_counts counts = *summary->counts;
 
 	if (counts.cut_short)
 		render_paragraph(&view, view.style.alert,
@@ -20,21 +20,22 @@ static void report_text(FILE *file, struct playback *playback, const struct sele
 				 playback_sample(playback).s);
 	if (counts.cut_short || counts.sample)
 		fputc('\n', file);
-	if (selection->narrows && !counts.requests)
+	if (counts.filtered && !counts.requests)
 		fprintf(file, "0 requests match, of %s in the recording.\n", text_count(recording->calls).s);
 	else
-		render_explanation(&view, &summary->survey, &playback->source, recording->session,
-				   summary->totals, counts.lost);
+		render_explanation(&view, summary, playback->source);
 	if (recording->events_lost)
 		render_paragraph(&view, view.style.alert, "Lost: %s tracepoint event%s",
 				 text_count(recording->events_lost).s, plural(recording->events_lost));
 }
 
-static void report_json(FILE *file, const struct playback *playback, const struct summary *summary)
+static void report_json(FILE *file, const struct playback *playback,
+			const struct iospan_summary *summary)
 {
-	struct jsonl *jsonl = jsonl_new(file, playback->source.model);
+	struct jsonl *jsonl = jsonl_new(file, summary->model);
 
-	jsonl_summary(jsonl, summary->counts, playback->ended, summary->totals);
+	jsonl_summary(jsonl, *summary->counts,
+		      playback->recording->totals ? summary->session : NULL, summary->totals);
 	jsonl_close(jsonl);
 }
 
@@ -42,18 +43,16 @@ static int report_main(struct options *options, char **operands)
 {
 	struct playback *playback = playback_open(operands[0], false);
 	struct output *output = playback_output(playback, options->output);
-	struct selection selection;
-	struct summary summary;
+	struct iospan_summary *summary;
 
-	selection_init(&selection, options, &range, playback);
-	playback_summarise(playback, &selection, IOSPAN_KEYS_VERDICT, &summary);
+	playback_filter(playback, options, &range);
+	summary = playback_summarise(playback, IOSPAN_KEYS_VERDICT);
 	if (options->json)
-		report_json(output->file, playback, &summary);
+		report_json(output->file, playback, summary);
 	else
-		report_text(output->file, playback, &selection, &summary);
+		report_text(output->file, playback, summary);
 	output_commit(output);
-	survey_release(&summary.survey);
-	selection_release(&selection);
+	iospan_summary_free(summary);
 	playback_close(playback);
 	return 0;
 }

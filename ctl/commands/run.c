@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "live/batch_queue.h"
 #include "live/capture.h"
-#include "offline/explanation.h"
+#include "output/explanation.h"
 #include "output/jsonl.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
@@ -12,29 +12,35 @@
 
 /* All that is known once the command has ended. */
 struct run {
-	struct source source;
+	struct iospan_source *source;
 	struct iospan_model *model;
 	struct iospan_session *session;
 	struct iospan_totals *totals;
 	struct batch_queue *queue;
 };
 
-static int walk_queue(struct source *source, const struct iospan_handlers *handlers)
+static void open_source(struct run *run)
 {
-	batch_queue_walk(((struct run *)source)->queue, handlers);
-	return 0;
+	const struct iospan_source_options options = {
+		.size = sizeof(options), .name = "the records",
+	};
+	const struct iospan_batches batches = {
+		.size = sizeof(batches), .model = run->model, .session = run->session,
+		.totals = run->totals, .replay = batch_queue_replay, .arg = run->queue,
+	};
+
+	run->source = must(iospan_source_new(&options));
+	source_check(run->source, iospan_source_open_batches(run->source, &batches));
 }
 
 static void report_text(struct run *run, FILE *file)
 {
 	struct view view = view_of(file, run->model);
-	struct survey survey = { .keys = IOSPAN_KEYS_VERDICT };
+	struct iospan_summary *summary;
 
-	run->source = (struct source){ .model = run->model, .totals = run->totals, .walk = walk_queue };
-	survey_take(&survey, &run->source);
-	render_explanation(&view, &survey, &run->source, run->session, survey.totals,
-			   counts_of(run->session, survey.requests).lost);
-	survey_release(&survey);
+	source_check(run->source, iospan_summary_new(run->source, IOSPAN_KEYS_VERDICT, &summary));
+	render_explanation(&view, summary, run->source);
+	iospan_summary_free(summary);
 }
 
 static void report_json(struct run *run, FILE *file)
@@ -52,7 +58,7 @@ static void report_json(struct run *run, FILE *file)
 	if (traceparent && !iospan_traceparent_parse(traceparent, trace_id, &parent))
 		jsonl->trace_id = trace_id;
 	jsonl_keep_count(jsonl);
-	batch_queue_walk(run->queue, &handlers);
+	source_check(run->source, iospan_source_walk(run->source, &handlers, NULL));
 	jsonl_summary(jsonl, counts_of(run->session, jsonl->requests), run->session, run->totals);
 	jsonl_close(jsonl);
 }
@@ -79,8 +85,10 @@ static int run_main(struct options *options, char **command)
 	capture.session.model = NULL;
 	status = capture_close(&capture);
 
+	open_source(&run);
 	(options->json ? report_json : report_text)(&run, output->file);
 	output_commit(output);
+	iospan_source_free(run.source);
 	batch_queue_free(run.queue);
 	iospan_totals_free(run.totals);
 	iospan_session_free(run.session);

@@ -9,11 +9,12 @@ static bool clear;
 
 static int set_main(struct options *options, char **operands)
 {
-	struct iospan_settings settings = options_settings(options);
+	struct iospan *resolver = session_connect();
+	struct iospan_settings settings = session_settings(resolver, options);
 	struct iospan_session *changed;
 	struct session session;
 
-	if (!clear && !settings.given && !options_filter(options))
+	if (!clear && !settings.given && !options_have_filter(options))
 		die_usage("set needs something to change; see \"iospan set --help\"");
 	settings.clear_filters = clear;
 	session_open(&session, options, SESSION_EXISTING);
@@ -22,6 +23,7 @@ static int set_main(struct options *options, char **operands)
 	confirm(changed, "Changed", options->json);
 	iospan_session_free(changed);
 	session_close(&session);
+	iospan_free(resolver);
 	return 0;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 
 #include "cli/command.h"
+#include "live/session.h"
 #include "offline/playback.h"
+#include "output/jsonl.h"
 #include "output/render.h"
 #include "util/fail.h"
 #include "util/parse.h"
@@ -10,57 +11,29 @@
 struct search {
 	bool slowest;		/* else by id */
 	uint64_t id;
-	uint64_t longest_ns;
 	struct iospan_request *found;
 	struct sharers sharers;
 };
 
-static bool is_candidate(const struct iospan_request *request, void *arg)
+static int find(struct search *search, struct iospan_source *source)
 {
-	struct search *search = arg;
+	int error = search->slowest ? iospan_source_slowest(source, &search->found) :
+				      iospan_source_request(source, search->id, &search->found);
 
-	if (search->slowest && request->latency_ns > search->longest_ns) {
-		search->longest_ns = request->latency_ns;
-		search->id = request->id;
-	}
-	return request->id == search->id;
+	if (!error)
+		search->sharers = find_sharers(source, search->found);
+	return error;
 }
 
-static int find_request(const struct iospan_request *request, void *arg)
-{
-	struct search *search = arg;
-
-	if (!is_candidate(request, search))
-		return 0;
-	iospan_request_free(search->found);
-	search->found = must(iospan_request_copy(request));
-	return !search->slowest;
-}
-
-static void search_source(struct search *search, struct source *source, const char *where)
-{
-	struct iospan_handlers handlers = {
-		.size = sizeof(handlers), .request = find_request, .arg = search,
-		.select = is_candidate,
-	};
-
-	source->walk(source, &handlers);
-	if (!search->found && search->slowest)
-		die("%s retains no request", where);
-	if (!search->found)
-		die("%s does not retain request %" PRIu64, where, search->id);
-	search->sharers = find_sharers(source, search->found);
-}
-
-static void show_json(FILE *file, const struct iospan_model *model, const struct search *search)
+static void show_json(FILE *file, const struct iospan_model *model,
+		      const struct iospan_request *request, const struct sharers *sharers)
 {
 	struct jsonl *jsonl = jsonl_new(file, model);
-	const struct sharers *sharers = &search->sharers;
 	struct json *json = &jsonl->json;
 
 	json_object(json, NULL);
 	json_string(json, "type", "request");
-	jsonl_request_members(jsonl, search->found);
+	jsonl_request_members(jsonl, request);
 	if (sharers->count) {
 		json_u64(json, "shared_with_count", sharers->count);
 		json_array(json, "shared_with");
@@ -73,36 +46,55 @@ static void show_json(FILE *file, const struct iospan_model *model, const struct
 	jsonl_close(jsonl);
 }
 
-static struct source *open_recording(const char *file, const char *output)
+static void show(const struct search *search, struct iospan_source *source,
+		 const struct options *options)
+{
+	struct output *output = output_open(options->output, stdout);
+	struct view view = view_of(output->file, iospan_source_model(source));
+
+	if (options->json)
+		show_json(output->file, view.model, search->found, &search->sharers);
+	else
+		render_waterfall(&view, search->found, &search->sharers, source);
+	output_commit(output);
+}
+
+static void show_recorded(struct search *search, const char *file, const struct options *options)
 {
 	struct playback *playback = playback_open(file, false);
 
-	playback_protect(playback, output);
-	return &playback->source;
+	playback_protect(playback, options->output);
+	playback_check(playback, find(search, playback->source));
+	show(search, playback->source, options);
+	playback_close(playback);
+}
+
+static void show_retained(struct search *search, const struct options *options)
+{
+	const struct iospan_source_options named = { .size = sizeof(named), .name = "the session" };
+	struct iospan_source *source = must(iospan_source_new(&named));
+	struct session session;
+
+	session_open(&session, options, SESSION_EXISTING);
+	source_check(source,
+		     iospan_source_open_session(source, session.io) ?: find(search, source));
+	show(search, source, options);
+	iospan_source_free(source);
+	session_close(&session);
 }
 
 static int show_main(struct options *options, char **operands)
 {
 	const char *file = operands[1] ? operands[0] : NULL, *id = operands[1] ?: operands[0];
 	struct search search = { .slowest = parse_matches(id, "slowest") };
-	struct source *source;
-	struct output *output;
-	struct view view;
 
 	if (!search.slowest && parse_number(id + (*id == '#'), &search.id))
 		die_usage("\"%s\" is not a request's id; give a number, or \"slowest\"", id);
-	source = file ? open_recording(file, options->output) : source_open_session(options);
-	search_source(&search, source, file ?: "the session");
-
-	output = output_open(options->output, stdout);
-	view = view_of(output->file, source->model);
-	if (options->json)
-		show_json(output->file, source->model, &search);
+	if (file)
+		show_recorded(&search, file, options);
 	else
-		render_waterfall(&view, search.found, &search.sharers, source);
-	output_commit(output);
+		show_retained(&search, options);
 	iospan_request_free(search.found);
-	source->close(source);
 	return 0;
 }
 

@@ -8,9 +8,9 @@
 
 static int start_main(struct options *options, char **operands)
 {
-	struct iospan_settings settings = options_settings(options);
 	const char *name = options->session ?: IOSPAN_DEFAULT_SESSION;
 	struct iospan *io = session_connect();
+	struct iospan_settings settings = session_settings(io, options);
 	struct iospan_session *session;
 	int error;
 

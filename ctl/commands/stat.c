@@ -18,7 +18,7 @@
 #define OTHER_ROWS		5
 
 static uint32_t by;
-static enum row_order order;
+static enum iospan_order order;
 static uint64_t limit;
 
 /* The tables, in the order in which they are printed. */
@@ -47,7 +47,8 @@ static struct rows section_rows(const struct sample *sample, uint32_t key)
 {
 	if (key <= BY_LAST)
 		return rows_of(sample->totals, key, order);
-	return rows_of(sample->totals, key, key == IOSPAN_KEY_RISK_FILE ? ORDER_BYTES : ORDER_TIME);
+	return rows_of(sample->totals, key,
+		       key == IOSPAN_KEY_RISK_FILE ? IOSPAN_ORDER_BYTES : IOSPAN_ORDER_TIME);
 }
 
 static void print_section(const struct view *view, const struct sample *sample, uint32_t key)

@@ -14,7 +14,7 @@
 #define LISTED_MAX	200
 
 static uint32_t by = BY_FIRST;
-static enum row_order order;
+static enum iospan_order order;
 
 /* A cursor that was moved stays on its row as the order changes; one at the top stays there. */
 static void list_rows(struct top *top, bool fresh)
@@ -40,9 +40,9 @@ static int add_if_counted(const struct iospan_request *request, void *arg)
 {
 	struct top *top = arg;
 
-	if (top->opened && !row_counts(top->opened, request))
+	if (top->opened && !iospan_row_counts(top->opened, request))
 		return 0;
-	return slowest_add(request, &top->requests);
+	return iospan_ranking_add(request, top->requests);
 }
 
 static void list_requests(struct top *top)
@@ -50,15 +50,15 @@ static void list_requests(struct top *top)
 	uint64_t chosen = top_request(top) ? top_request(top)->id : 0;
 	struct iospan *io = top->session.io;
 
-	slowest_free(&top->requests);
-	top->requests.limit = LISTED_MAX;
+	iospan_ranking_free(top->requests);
+	top->requests = must(iospan_ranking_new(LISTED_MAX, 0));
 	/* In this order, a call that returns in between is not listed twice. */
 	if (top->opened)
 		session_check(io, iospan_requests(io, add_if_counted, top));
 	session_check(io, iospan_inflight(io, add_if_counted, top));
-	slowest_sort(&top->requests);
-	for (size_t i = 0; i < top->requests.n; i++)
-		if (top->requests.requests[i]->id == chosen)
+	iospan_ranking_sort(top->requests);
+	for (size_t i = 0; i < top->requests->n_requests; i++)
+		if (top->requests->requests[i]->id == chosen)
 			top->cursors[LEVEL_REQUESTS].line = i;
 }
 
@@ -80,7 +80,8 @@ static void open_requests(struct top *top, const struct iospan_row *row)
 {
 	enter(top, LEVEL_REQUESTS);
 	top->opened = row;
-	slowest_free(&top->requests);
+	iospan_ranking_free(top->requests);
+	top->requests = NULL;
 	list_requests(top);
 }
 
@@ -193,7 +194,7 @@ static int top_main(struct options *options, char **operands)
 	watch(&top, interval_ns, options->duration_ns ? now_ns() + options->duration_ns : UINT64_MAX);
 	screen_close();
 
-	slowest_free(&top.requests);
+	iospan_ranking_free(top.requests);
 	free(top.rows.rows);
 	sampler_close(&top.sampler);
 	session_close(&top.session);

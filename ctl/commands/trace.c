@@ -21,10 +21,10 @@ struct format {
 	iospan_request_fn request;
 	iospan_span_fn span;			/* optional */
 	void (*flush)(void *state);		/* optional: hand all to the FILE */
-	void (*close)(void *state, struct counts counts);
+	void (*close)(void *state, struct iospan_counts counts);
 };
 
-static void close_text(void *lines, struct counts counts)
+static void close_text(void *lines, struct iospan_counts counts)
 {
 	lines_close(lines);
 }
@@ -39,7 +39,7 @@ static void flush_jsonl(void *jsonl)
 	json_flush(&((struct jsonl *)jsonl)->json);
 }
 
-static void close_jsonl(void *jsonl, struct counts counts)
+static void close_jsonl(void *jsonl, struct iospan_counts counts)
 {
 	jsonl_summary(jsonl, counts, NULL, NULL);
 	jsonl_close(jsonl);
@@ -118,14 +118,14 @@ static void announce(struct iospan *io)
 	iospan_session_free(session);
 }
 
-static struct counts count(const struct capture *capture, const struct trace *trace)
+static struct iospan_counts count(const struct capture *capture, const struct trace *trace)
 {
 	uint64_t missed = iospan_joiner_missed(trace->joiner);
 	struct iospan_session *session, since;
-	struct counts counts;
+	struct iospan_counts counts;
 
 	if (iospan_session_get(capture->session.io, &session))
-		return (struct counts){
+		return (struct iospan_counts){
 			.requests = trace->received + missed, .retained = trace->received, .lost = missed,
 		};
 	since = *session;
@@ -151,7 +151,7 @@ static int trace_main(struct options *options, char **command)
 		.request = take_request, .span = take_span, .arg = &trace,
 	};
 	struct capture capture;
-	struct counts counts;
+	struct iospan_counts counts;
 
 	if (options->json && !chosen_format)
 		parse_format("jsonl", &chosen_format);
@@ -165,6 +165,7 @@ static int trace_main(struct options *options, char **command)
 		if (isatty(STDERR_FILENO))
 			announce(capture.session.io);
 	}
+	iospan_joiner_use_model(trace.joiner, capture.session.model);
 	trace.state = trace.format->open(trace.output->file, capture.session.model);
 	capture_run(&capture, &(struct capture_consumer){
 		.batch = take_batch, .tick = tick, .arg = &trace,

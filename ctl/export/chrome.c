@@ -39,7 +39,7 @@ struct chrome {
 	uint64_t origin_ns;
 	uint64_t arrows;
 	uint64_t slices_omitted;
-	bool is_commit[IOSPAN_STAGES_MAX];
+	bool *is_commit;		/* by stage */
 	size_t n_devices;
 	char devices[DEVICES_MAX][32];
 	struct seen named, ios, commits;
@@ -414,14 +414,15 @@ static void *chrome_open(FILE *file, const struct iospan_recording *recording)
 	c->json = &c->jsonl->json;
 	c->recording = recording;
 	c->origin_ns = recording->session->start_ns;
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++)
+	c->is_commit = must(calloc(iospan_model_limit(recording->model), sizeof(*c->is_commit)));
+	for (uint32_t id = 0; id < iospan_model_limit(recording->model); id++)
 		c->is_commit[id] = strstr(iospan_model_stage(recording->model, id)->name, ".commit");
 	json_object(c->json, NULL);
 	json_array(c->json, "traceEvents");
 	return c;
 }
 
-static void chrome_close(void *state, struct counts counts)
+static void chrome_close(void *state, struct iospan_counts counts)
 {
 	struct chrome *c = state;
 	struct json *json = c->json;
@@ -437,6 +438,7 @@ static void chrome_close(void *state, struct counts counts)
 	json_object_end(json);
 	json_newline(json);
 	jsonl_close(c->jsonl);
+	free(c->is_commit);
 	free(c);
 }
 

@@ -13,7 +13,8 @@
 /* One clock's columns.  The last is for stages that the model does not give to that clock. */
 struct clock {
 	size_t n_columns;
-	uint8_t column_of[IOSPAN_STAGES_MAX];
+	size_t *column_of;	/* by stage */
+	uint64_t *values;	/* of the present row */
 };
 
 struct csv {
@@ -22,29 +23,34 @@ struct csv {
 	struct clock call, durability;
 };
 
+static void put_heading(struct json *out, const char *prefix, const char *name)
+{
+	plain_char(out, ',');
+	plain_text(out, prefix, 0, 0);
+	for (const char *c = name; *c; c++)
+		plain_char(out, *c > ' ' && *c <= '~' && !strchr("\",;", *c) ? *c : '_');
+	plain_text(out, "_ns", 0, 0);
+}
+
 static void add_columns(struct csv *csv, struct clock *clock, uint32_t bit, const char *prefix)
 {
 	const struct iospan_model *model = csv->recording->model;
-	struct json *out = &csv->out;
-	size_t n = 0;
+	uint32_t limit = iospan_model_limit(model);
+	const struct iospan_stage *stage;
 
-	for (size_t i = 0; i < model->n_stages; i++)
-		n += !!(model->stages[i]->clocks & bit);
-	memset(clock->column_of, n, sizeof(clock->column_of));
-	for (size_t i = 0; i <= model->n_stages; i++) {
-		const struct iospan_stage *stage = i < model->n_stages ? model->stages[i] : NULL;
-
-		if (stage && !(stage->clocks & bit))
-			continue;
-		if (stage)
-			clock->column_of[stage->id] = clock->n_columns;
-		clock->n_columns++;
-		plain_char(out, ',');
-		plain_text(out, prefix, 0, 0);
-		for (const char *c = stage ? stage->name : "other"; *c; c++)
-			plain_char(out, *c > ' ' && *c <= '~' && !strchr("\",;", *c) ? *c : '_');
-		plain_text(out, "_ns", 0, 0);
+	clock->column_of = must(calloc(limit, sizeof(*clock->column_of)));
+	clock->values = must(calloc(limit + 1, sizeof(*clock->values)));
+	for (size_t i = 0; (stage = iospan_model_at(model, i)); i++) {
+		if (stage->clocks & bit) {
+			put_heading(&csv->out, prefix, stage->name);
+			clock->column_of[stage->id] = clock->n_columns++;
+		}
 	}
+	put_heading(&csv->out, prefix, "other");
+	for (uint32_t id = 0; id < limit; id++)
+		if (id == IOSPAN_STAGE_LATER || !(iospan_model_stage(model, id)->clocks & bit))
+			clock->column_of[id] = clock->n_columns;
+	clock->n_columns++;
 }
 
 static void end_row(struct json *out)
@@ -101,7 +107,7 @@ static inline void put_signed(struct json *out, int64_t value, bool known)
 static void put_stages(struct json *out, const struct clock *clock,
 		       const struct iospan_amount *stages, size_t n)
 {
-	uint64_t values[IOSPAN_STAGES_MAX + 1];
+	uint64_t *values = clock->values;
 
 	memset(values, 0, clock->n_columns * sizeof(*values));
 	for (size_t i = 0; i < n; i++)
@@ -122,7 +128,7 @@ static int csv_request(const struct iospan_request *request, void *state)
 	const struct iospan_durability *durability = request->durability ?: &no_clock;
 	const struct iospan_task *culprit = request->culprit && !request->culprit->self ?
 					    &request->culprit->task : &nobody;
-	struct iospan_amount largest = largest_stage(request);
+	struct iospan_amount largest = iospan_request_largest_stage(request);
 	struct csv *csv = state;
 	struct json *out = &csv->out;
 
@@ -154,10 +160,16 @@ static int csv_request(const struct iospan_request *request, void *state)
 	return 0;
 }
 
-static void csv_close(void *state, struct counts counts)
+static void csv_close(void *state, struct iospan_counts counts)
 {
-	json_flush(&((struct csv *)state)->out);
-	free(state);
+	struct csv *csv = state;
+
+	json_flush(&csv->out);
+	free(csv->call.column_of);
+	free(csv->call.values);
+	free(csv->durability.column_of);
+	free(csv->durability.values);
+	free(csv);
 }
 
 const struct exporter csv_exporter = {

@@ -16,20 +16,27 @@ struct slot {
 	bool used;
 	uint32_t op;
 	char comm[COMM_SIZE];
-	uint64_t stages[IOSPAN_STAGES_MAX];
+	uint64_t *stages;
 };
 
 struct folded {
 	struct json out;
 	const struct iospan_model *model;
 	const struct iospan_stage *unattributed;
+	uint32_t n_stages;
 	struct slot slots[SLOTS];
+	uint64_t sums[];	/* the stages of each slot */
 };
 
 static void *folded_open(FILE *file, const struct iospan_recording *recording)
 {
-	struct folded *folded = must(calloc(1, sizeof(*folded)));
+	uint32_t n_stages = iospan_model_limit(recording->model);
+	size_t sums = sizeof(uint64_t) * SLOTS * n_stages;
+	struct folded *folded = must(calloc(1, sizeof(*folded) + sums));
 
+	folded->n_stages = n_stages;
+	for (size_t i = 0; i < SLOTS; i++)
+		folded->slots[i].stages = &folded->sums[i * n_stages];
 	json_init(&folded->out, file);
 	folded->model = recording->model;
 	folded->unattributed = iospan_model_find(recording->model, "unattributed");
@@ -44,13 +51,9 @@ static void put_frame(struct json *out, const char *name)
 
 static void put_stage(struct json *out, const struct iospan_stage *stage)
 {
-	const struct iospan_stage *chain[IOSPAN_STAGES_MAX + 1];
-	size_t depth = 0;
-
-	for (; stage; stage = stage->parent)
-		chain[depth++] = stage;
-	while (depth)
-		put_frame(out, chain[--depth]->name);
+	if (stage->parent)
+		put_stage(out, stage->parent);
+	put_frame(out, stage->name);
 }
 
 static void put_line(struct folded *folded, const struct slot *slot, struct iospan_amount stage,
@@ -70,10 +73,10 @@ static void put_line(struct folded *folded, const struct slot *slot, struct iosp
 
 static void empty_slot(struct folded *folded, struct slot *slot)
 {
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++)
+	for (uint32_t id = 0; id < folded->n_stages; id++)
 		if (slot->stages[id])
 			put_line(folded, slot, (struct iospan_amount){ id, slot->stages[id] }, NULL, 0);
-	memset(slot, 0, sizeof(*slot));
+	memset(slot->stages, 0, folded->n_stages * sizeof(*slot->stages));
 }
 
 static struct slot *slot_for(struct folded *folded, const char *comm, uint32_t op)
@@ -112,7 +115,7 @@ static int folded_request(const struct iospan_request *request, void *state)
 	return 0;
 }
 
-static void folded_close(void *state, struct counts counts)
+static void folded_close(void *state, struct iospan_counts counts)
 {
 	struct folded *folded = state;
 

@@ -31,14 +31,14 @@ static void add_pick(struct cell *cell, struct pick pick)
 	cell->n_picks += cell->n_picks < HEAT_PICKS;
 }
 
-static void merge(struct cell **into, struct cell *cell)
+static void merge(struct cell **into, struct cell *cell, size_t n_stages)
 {
 	if (!*into) {
 		*into = cell;
 		return;
 	}
 	(*into)->calls += cell->calls;
-	for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++)
+	for (size_t i = 0; i < n_stages; i++)
 		(*into)->stages[i] += cell->stages[i];
 	for (size_t i = 0; i < cell->n_picks; i++)
 		add_pick(*into, cell->picks[i]);
@@ -63,7 +63,8 @@ static void refit(struct heatmap *map)
 
 		for (size_t y = 0; y < HEAT_ROWS; y++)
 			if (old->cells[x][y])
-				merge(&map->cells[(ns - map->origin_ns) >> map->shift][y], old->cells[x][y]);
+				merge(&map->cells[(ns - map->origin_ns) >> map->shift][y],
+				      old->cells[x][y], map->n_stages);
 	}
 	free(old);
 }
@@ -79,7 +80,7 @@ void heatmap_add(struct heatmap *map, const struct iospan_request *call)
 	if (ns < map->origin_ns || (ns - map->origin_ns) >> map->shift >= HEAT_COLUMNS)
 		refit(map);
 	cell = &map->cells[(ns - map->origin_ns) >> map->shift][row_of(call->latency_ns)];
-	*cell = *cell ?: must(calloc(1, sizeof(**cell)));
+	*cell = *cell ?: must(calloc(1, sizeof(**cell) + map->n_stages * sizeof(uint64_t)));
 	(*cell)->calls++;
 	for (size_t i = 0; i < call->n_stages; i++)
 		(*cell)->stages[call->stages[i].id] += call->stages[i].value;

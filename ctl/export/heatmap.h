@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calls by start time and latency, with the slowest of each cell.  A zeroed one is empty. */
+/* Calls by start time and latency, with the slowest of each cell.  Zero all but n_stages. */
 #ifndef CTL_EXPORT_HEATMAP_H
 #define CTL_EXPORT_HEATMAP_H
 
@@ -16,12 +16,13 @@ struct pick {
 
 struct cell {
 	uint64_t calls;
-	uint64_t stages[IOSPAN_STAGES_MAX];
 	size_t n_picks;
 	struct pick picks[HEAT_PICKS];	/* the slowest first */
+	uint64_t stages[];
 };
 
 struct heatmap {
+	size_t n_stages;	/* the model's limit */
 	uint64_t origin_ns;	/* where the first column begins; a multiple of its width */
 	unsigned int shift;	/* a column is 2^shift ns wide */
 	uint64_t first_ns, last_ns;

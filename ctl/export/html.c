@@ -6,9 +6,10 @@
  */
 #include <stdlib.h>
 
-#include "export/exporter.h"
 #include "export/heatmap.h"
+#include "export/html.h"
 #include "export/page.h"
+#include "output/jsonl.h"
 #include "util/fail.h"
 
 /* With a heat map of under 1 MiB, these keep the page below 10 MB. */
@@ -33,7 +34,6 @@ struct choice {
 
 struct page {
 	struct playback *playback;
-	const struct selection *selection;
 	struct heatmap map;
 	size_t n_choices;
 	struct choice choices[HEAT_COLUMNS * HEAT_ROWS * HEAT_PICKS];
@@ -51,8 +51,7 @@ static int add_call(const struct iospan_request *call, void *arg)
 {
 	struct page *page = arg;
 
-	if (selection_takes(page->selection, call))
-		heatmap_add(&page->map, call);
+	heatmap_add(&page->map, call);
 	return 0;
 }
 
@@ -160,7 +159,7 @@ static void put_requests(struct page *page)
 }
 
 /* [column, row, calls, then for each of its largest stages its id and thousandths] */
-static void put_cell(struct json *json, size_t x, size_t y, struct cell *cell)
+static void put_cell(struct json *json, size_t x, size_t y, struct cell *cell, size_t n_stages)
 {
 	double all = 0;
 
@@ -168,12 +167,12 @@ static void put_cell(struct json *json, size_t x, size_t y, struct cell *cell)
 	json_u64(json, NULL, x);
 	json_u64(json, NULL, y);
 	json_u64(json, NULL, cell->calls);
-	for (size_t id = 0; id < IOSPAN_STAGES_MAX; id++)
+	for (size_t id = 0; id < n_stages; id++)
 		all += (double)cell->stages[id];
 	for (size_t n = 0; n < CELL_STAGES; n++) {
 		size_t top = 0;
 
-		for (size_t id = 1; id < IOSPAN_STAGES_MAX; id++)
+		for (size_t id = 1; id < n_stages; id++)
 			top = cell->stages[id] > cell->stages[top] ? id : top;
 		if (!cell->stages[top])
 			break;
@@ -197,7 +196,7 @@ static void put_heatmap(struct json *json, const struct heatmap *map, uint64_t s
 	for (size_t x = 0; x < HEAT_COLUMNS; x++)
 		for (size_t y = 0; y < HEAT_ROWS; y++)
 			if (map->cells[x][y])
-				put_cell(json, x, y, map->cells[x][y]);
+				put_cell(json, x, y, map->cells[x][y], map->n_stages);
 	json_array_end(json);
 	json_object_end(json);
 }
@@ -213,7 +212,7 @@ static void put_brief(struct json *json, const char *key, const char *text)
 static void put_model(struct json *json, const struct iospan_model *model)
 {
 	json_array(json, "stages");
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++) {
+	for (uint32_t id = 0; id < iospan_model_limit(model); id++) {
 		const struct iospan_stage *stage = iospan_model_stage(model, id);
 
 		json_object(json, NULL);
@@ -247,20 +246,20 @@ static void put_summary(struct page *page)
 {
 	const struct iospan_recording *recording = page->playback->recording;
 	struct json *json = &page->jsonl->json;
-	struct summary summary;
+	struct iospan_summary *summary = playback_summarise(page->playback, IOSPAN_KEYS_VERDICT);
+	const struct iospan_counts *counts = summary->counts;
 
-	playback_summarise(page->playback, page->selection, IOSPAN_KEYS_VERDICT, &summary);
 	json_object(json, "totals");
-	json_row_members(json, recording->model, iospan_totals_row(summary.totals, IOSPAN_KEY_ALL));
-	json_analysis_members(json, recording->model, summary.totals);
+	json_row_members(json, recording->model, summary->analysis->all);
+	json_analysis_members(json, recording->model, summary->totals);
 	json_object_end(json);
 	json_object(json, "counts");
-	json_counts_members(json, summary.counts);
+	json_counts_members(json, *counts);
 	json_object_end(json);
 	json_losses(json, recording->session->losses, recording->session->n_losses);
-	if (summary.counts.sample || summary.counts.retained < summary.counts.requests)
+	if (counts->sample || counts->retained < counts->requests)
 		json_string(json, "sample", playback_sample(page->playback).s);
-	survey_release(&summary.survey);
+	iospan_summary_free(summary);
 }
 
 static void put_data(struct page *page, FILE *file)
@@ -273,7 +272,7 @@ static void put_data(struct page *page, FILE *file)
 	json_object(json, NULL);
 	put_summary(page);
 	json_string(json, "name", basename(page->playback->name));
-	json_bool(json, "filtered", page->selection->narrows);
+	json_bool(json, "filtered", iospan_source_counts(page->playback->source)->filtered);
 	json_u64(json, "start_unix_ns", recording->session->start_ns + recording->unix_offset_ns);
 	json_u64(json, "events", recording->events);
 	json_u64(json, "attachments", recording->n_attachments);
@@ -289,12 +288,12 @@ static void put_data(struct page *page, FILE *file)
 	jsonl_close(page->jsonl);
 }
 
-void export_html(FILE *file, struct playback *playback, const struct selection *selection)
+void export_html(FILE *file, struct playback *playback)
 {
 	struct page *page = must(calloc(1, sizeof(*page)));
 
 	page->playback = playback;
-	page->selection = selection;
+	page->map.n_stages = iospan_model_limit(playback->recording->model);
 	fprintf(file, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">",
 		page_html, page_css);
 	put_data(page, file);

@@ -51,7 +51,7 @@ static int lines_event(const struct iospan_event *event, void *lines)
 	return 0;
 }
 
-static void lines_close(void *state, struct counts counts)
+static void lines_close(void *state, struct iospan_counts counts)
 {
 	struct lines *lines = state;
 	const struct iospan_totals *totals = lines->recording->totals;

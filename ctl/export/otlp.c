@@ -286,7 +286,7 @@ static void put_stage_sums(struct otlp *o, const struct iospan_request *request)
 static void put_call_attributes(struct otlp *o, const struct iospan_request *request)
 {
 	const struct iospan_culprit *culprit = request->culprit;
-	struct iospan_amount largest = largest_stage(request);
+	struct iospan_amount largest = iospan_request_largest_stage(request);
 	struct json *json = o->json;
 
 	json_array(json, "attributes");
@@ -465,7 +465,7 @@ void otlp_flush(void *state)
 	json_flush(o->json);
 }
 
-void otlp_close(void *state, struct counts counts)
+void otlp_close(void *state, struct iospan_counts counts)
 {
 	struct otlp *o = state;
 

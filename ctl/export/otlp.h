@@ -10,6 +10,6 @@ int otlp_request(const struct iospan_request *request, void *otlp);
 int otlp_span(const struct iospan_span_record *span, void *otlp);
 /* End the line, and hand it to the FILE. */
 void otlp_flush(void *otlp);
-void otlp_close(void *otlp, struct counts counts);
+void otlp_close(void *otlp, struct iospan_counts counts);
 
 #endif /* CTL_EXPORT_OTLP_H */

@@ -133,14 +133,15 @@ int batch_queue_take(struct batch_queue *queue, iospan_batch_fn fn, void *arg)
 
 struct walk {
 	struct batch_queue *queue;
-	struct iospan_joiner *joiner;
+	iospan_batch_fn fn;
+	void *arg;
 	uint64_t done;
 };
 
 static int feed_block(struct walk *walk, const void *packed, size_t size)
 {
 	progress("Reading the records", ++walk->done, walk->queue->blocks);
-	return unpack(walk->queue, packed, size, iospan_joiner_feed, walk->joiner);
+	return unpack(walk->queue, packed, size, walk->fn, walk->arg);
 }
 
 static int feed_memory(struct walk *walk)
@@ -171,17 +172,12 @@ static int feed_disk(struct walk *walk)
 	return ferror(queue->disk) ? -EIO : result;
 }
 
-void batch_queue_walk(struct batch_queue *queue, const struct iospan_handlers *handlers)
+int batch_queue_replay(iospan_batch_fn fn, void *arg, void *queue)
 {
-	struct walk walk = { .queue = queue, .joiner = must(iospan_joiner_new(handlers)) };
-	int result = feed_memory(&walk) ?: feed_disk(&walk) ?:
-		     iospan_joiner_feed(queue->block, queue->used, walk.joiner) ?:
-		     iospan_joiner_finish(walk.joiner);
+	struct walk walk = { .queue = queue, .fn = fn, .arg = arg };
 
-	progress_end();
-	if (result < 0)
-		die("cannot read the records: %s", strerror(-result));
-	iospan_joiner_free(walk.joiner);
+	return feed_memory(&walk) ?: feed_disk(&walk) ?:
+	       fn(walk.queue->block, walk.queue->used, arg);
 }
 
 void batch_queue_free(struct batch_queue *queue)

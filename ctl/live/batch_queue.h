@@ -15,8 +15,8 @@ bool batch_queue_is_empty(const struct batch_queue *queue);
 bool batch_queue_fills_memory(const struct batch_queue *queue);
 /* Remove the oldest batches, and give them to "fn" as one.  None may have gone to a disk. */
 int batch_queue_take(struct batch_queue *queue, iospan_batch_fn fn, void *arg);
-/* Join all that was added, as often as wanted.  Nothing can be added afterwards. */
-void batch_queue_walk(struct batch_queue *queue, const struct iospan_handlers *handlers);
+/* The "replay" of struct iospan_batches.  Nothing can be added afterwards. */
+int batch_queue_replay(iospan_batch_fn fn, void *arg, void *queue);
 void batch_queue_free(struct batch_queue *queue);
 
 #endif /* CTL_BATCH_QUEUE_H */

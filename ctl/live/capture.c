@@ -5,7 +5,6 @@
 
 #include "live/batch_queue.h"
 #include "live/capture.h"
-#include "output/rows.h"
 #include "util/fail.h"
 #include "util/interrupt.h"
 #include "util/progress.h"
@@ -158,7 +157,7 @@ static uint64_t bytes_at_risk(struct iospan *io)
 	uint64_t bytes;
 
 	session_check(io, iospan_totals_get(io, IOSPAN_KEY_BIT(RISK), &totals));
-	bytes = row_at_risk(iospan_totals_row(totals, IOSPAN_KEY_RISK));
+	bytes = iospan_row_at_risk(iospan_totals_row(totals, IOSPAN_KEY_RISK));
 	iospan_totals_free(totals);
 	return bytes;
 }
@@ -190,7 +189,8 @@ static void linger(struct pump *pump)
 void capture_run(struct capture *capture, const struct capture_consumer *consumer)
 {
 	struct pump pump = {
-		.capture = capture, .consumer = consumer, .aside = batch_queue_new(), .readable = true,
+		.capture = capture, .consumer = consumer, .aside = batch_queue_new(),
+		.readable = true,
 	};
 	uint64_t duration = capture->options->duration_ns;
 	uint64_t deadline = duration ? now_ns() + duration : NEVER;

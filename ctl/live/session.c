@@ -12,11 +12,16 @@ struct iospan *session_connect(void)
 	return must(iospan_new());
 }
 
-int session_check(struct iospan *io, int error)
+struct iospan_settings session_settings(struct iospan *io, const struct options *options)
 {
-	if (error < 0)
-		die("%s", iospan_error(io));
-	return error;
+	struct iospan_filter filter = options_filter(options);
+	struct iospan_settings settings = options->settings;
+	int error = iospan_filter_resolve(io, &filter, &settings);
+
+	if (error == -EINVAL)
+		die_usage("%s", iospan_error(io));
+	session_check(io, error);
+	return settings;
 }
 
 static bool output_may_feed_back(const struct options *options)
@@ -26,7 +31,7 @@ static bool output_may_feed_back(const struct options *options)
 
 static void make_own(struct session *session, const struct options *options, enum session_use use)
 {
-	struct iospan_settings settings = options_settings(options);
+	struct iospan_settings settings = session_settings(session->io, options);
 
 	if (!(settings.given & IOSPAN_GIVEN_SLOWER))
 		settings.slower_ns = use == SESSION_TOTALS ? INT64_MAX :
@@ -60,7 +65,8 @@ void session_open(struct session *session, const struct options *options, enum s
 	bool own = use == SESSION_OWN || use == SESSION_COMMAND;
 
 	if (!own && use != SESSION_EXISTING &&
-	    (options_filter(options) || options->settings.given || options->settings.ring_bytes)) {
+	    (options_have_filter(options) || options->settings.given ||
+	     options->settings.ring_bytes)) {
 		if (options->session)
 			die_usage("a running session has its own settings; drop --session, or change them with \"iospan set\"");
 		own = true;
@@ -69,6 +75,7 @@ void session_open(struct session *session, const struct options *options, enum s
 	if (own || !use_existing(session, options, use == SESSION_EXISTING))
 		make_own(session, options, use);
 	session_check(session->io, iospan_model_get(session->io, &session->model));
+	iospan_use_model(session->io, session->model);
 }
 
 void session_follow(struct session *session, unsigned int flags)

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From the options to a session.  Everything here dies with one line on failure. */
+/*
+ * live/ is what the tool does around a running module: choosing or making a session
+ * (here), running a command in it, reading it until it is time to stop, and writing a
+ * recording.  Everything in it dies with one line on failure.
+ */
 #ifndef CTL_SESSION_H
 #define CTL_SESSION_H
 
 #include "cli/options.h"
+#include "util/check.h"
 
 enum session_use {
 	/* --session or "default"; if there is none, say how to start one. */
@@ -28,8 +33,8 @@ struct session {
 
 /* A connection, with no session chosen. */
 struct iospan *session_connect(void);
-/* Die with the connection's message if "error" is negative; else return it. */
-int session_check(struct iospan *io, int error);
+/* With the filters resolved on this machine.  Its strings last as long as the connection. */
+struct iospan_settings session_settings(struct iospan *io, const struct options *options);
 
 void session_open(struct session *session, const struct options *options, enum session_use use);
 /* Have a session that is not our own wake us, and ignore us and whoever reads our output. */

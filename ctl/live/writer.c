@@ -121,7 +121,8 @@ void writer_arm(struct writer *writer, struct iospan *io, uint64_t max_bytes)
 
 void writer_begin(struct writer *writer)
 {
-	session_check(writer->io, iospan_recorder_begin(writer->recorder, fileno(writer->output->file)));
+	session_check(writer->io,
+		      iospan_recorder_begin(writer->recorder, fileno(writer->output->file)));
 }
 
 static bool carry(struct writer *writer, const struct attachment *attachment)

@@ -73,12 +73,13 @@ static int if_wide(const struct view *view)
 static void stage_cell(const struct view *view, struct libscols_line *line, size_t column,
 		       const struct iospan_row *row)
 {
-	uint32_t stage = row_largest_stage(row);
+	uint32_t stage = iospan_row_largest_stage(row);
+	uint64_t ns = iospan_row_stage(row, stage);
 
-	if (row->stages[stage])
+	if (ns)
 		table_cell(line, column, "%s %s",
 			   text_escape(iospan_model_stage(view->model, stage)->name).s,
-			   text_percent((double)row->stages[stage] / row_time(row)).s);
+			   text_percent((double)ns / iospan_row_time(row)).s);
 }
 
 static void render_culprits(const struct view *view, struct rows rows)
@@ -95,7 +96,7 @@ static void render_culprits(const struct view *view, struct rows rows)
 
 		table_cell(line, 0, "%s%s", row_label(row).s, row->self ? " (itself)" : "");
 		table_cell(line, 1, "%s", text_count(row->calls).s);
-		table_cell(line, 2, "%s", text_time(row_time(row)).s);
+		table_cell(line, 2, "%s", text_time(iospan_row_time(row)).s);
 		stage_cell(view, line, 3, row);
 		table_cell(line, 4, "%s", row->other ? "" : iospan_link_name(row->link) ?: "");
 		table_cell(line, 5, "%s", text_escape(row->how ?: "").s);
@@ -162,7 +163,7 @@ void render_disks(const struct view *view, struct rows rows, uint64_t interval_n
 		table_cell(line, 0, "%s", row_label(row).s);
 		table_cell(line, 1, "%s", text_rate(row->calls, interval_ns).s);
 		table_cell(line, 2, "%s", text_throughput(row->bytes, interval_ns).s);
-		table_cell(line, 3, "%s", text_percent(row_utilisation(row, interval_ns)).s);
+		table_cell(line, 3, "%s", text_percent(iospan_row_utilisation(row, interval_ns)).s);
 		table_cell(line, 4, "%.1f",
 			   per_second(row->queue_ns + row->latency_ns, interval_ns) / 1e9);
 		table_cell(line, 5, "%s", row->calls ? text_time(row->queue_ns / row->calls).s : "");
@@ -228,7 +229,8 @@ void render_request_list(const struct view *view, struct iospan_request *const *
 	for (size_t i = 0; i < n; i++) {
 		struct libscols_line *line = table_line(table, NULL);
 		const struct iospan_request *request = requests[i];
-		uint32_t stage = request->current ? request->current->id : largest_stage(request).id;
+		uint32_t stage = request->current ? request->current->id :
+						    iospan_request_largest_stage(request).id;
 
 		table_cell(line, 0, "%s", text_escape(request->path ?: "-").s);
 		table_cell(line, 1, "#%" PRIu64, request->id);

@@ -30,8 +30,8 @@ static void culprit_members(struct json *json, const struct iospan_model *model,
 		json_bool(json, "self", row->self);
 	}
 	json_u64(json, "requests", row->calls);
-	json_u64(json, "latency_ns", row_time(row));
-	json_stages(json, "stages", model, row->stages);
+	json_u64(json, "latency_ns", iospan_row_time(row));
+	json_stages(json, "stages", model, row);
 }
 
 static void disk_members(struct json *json, const struct iospan_row *row, uint64_t interval_ns)
@@ -42,7 +42,7 @@ static void disk_members(struct json *json, const struct iospan_row *row, uint64
 	json_u64(json, "busy_ns", row->busy_ns);
 	json_u64(json, "queue_ns", row->queue_ns);
 	json_u64(json, "device_ns", row->latency_ns);
-	json_double(json, "utilisation", row_utilisation(row, interval_ns));
+	json_double(json, "utilisation", iospan_row_utilisation(row, interval_ns));
 }
 
 static void risk_members(struct json *json, const struct iospan_row *row)
@@ -60,7 +60,7 @@ static void range_members(struct json *json, const struct iospan_model *model,
 	json_u64(json, "start_ns", row->start_ns);
 	json_u64(json, "durable_ns", row->latency_ns);
 	json_string(json, "trigger", iospan_trigger_name(row->trigger));
-	json_stages(json, "stages", model, row->stages);
+	json_stages(json, "stages", model, row);
 }
 
 void json_rows(struct json *json, const char *key, const struct iospan_model *model,

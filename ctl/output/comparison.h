@@ -6,19 +6,7 @@
 #include <iospan.h>
 #include <stdio.h>
 
-struct side {
-	const struct iospan_recording *recording;
-	struct iospan_run run;
-	uint64_t lost;
-};
-
-struct diff {
-	struct side old, new;
-	double tolerance;
-	struct iospan_judgement judgement;
-};
-
-void render_diff(FILE *file, const struct diff *diff);
-void json_diff(FILE *file, const struct diff *diff);
+void render_diff(FILE *file, const struct iospan_diff *diff);
+void json_diff(FILE *file, const struct iospan_diff *diff);
 
 #endif /* CTL_COMPARISON_H */

@@ -11,27 +11,27 @@ static const struct {
 	{ "p50", 0.5 }, { "p90", 0.9 }, { "p99", 0.99 }, { "p99.9", 0.999 }, { "p99.99", 0.9999 },
 };
 
-struct counts counts_of(const struct iospan_session *session, uint64_t received)
+struct iospan_counts counts_of(const struct iospan_session *session, uint64_t received)
 {
-	struct counts counts = { .requests = received, .retained = received };
+	struct iospan_counts counts = { .requests = received, .retained = received };
 
 	if (session) {
 		counts.requests = session->calls;
-		counts.lost = session->unseen;
-		if (session->retained > received)
-			counts.lost += session->retained - received;
+		counts.lost = iospan_session_lost(session, received);
 	}
 	return counts;
 }
 
 void json_stages(struct json *json, const char *key, const struct iospan_model *model,
-		 const uint64_t stages[IOSPAN_STAGES_MAX])
+		 const struct iospan_row *row)
 {
 	json_object(json, key);
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++) {
-		if (stages[id]) {
+	for (uint32_t id = 0; id < iospan_model_limit(model); id++) {
+		uint64_t ns = iospan_row_stage(row, id);
+
+		if (ns) {
 			json_untrusted_key(json, iospan_model_stage(model, id)->name);
-			json_u64(json, NULL, stages[id]);
+			json_u64(json, NULL, ns);
 		}
 	}
 	json_object_end(json);
@@ -74,7 +74,7 @@ static void put_sums(struct json *json, const struct iospan_model *model,
 			estimates[i] = iospan_percentile(row, percentiles[i].fraction);
 		put_percentiles(json, estimates, row->max_is_bound);
 	}
-	json_stages(json, "stages", model, row->stages);
+	json_stages(json, "stages", model, row);
 }
 
 void json_row_members(struct json *json, const struct iospan_model *model,
@@ -84,45 +84,45 @@ void json_row_members(struct json *json, const struct iospan_model *model,
 	put_sums(json, model, row);
 }
 
-static void put_verdict(struct json *json, struct iospan_verdict verdict)
+static void put_verdict(struct json *json, const struct iospan_finding *verdict)
 {
-	const struct iospan_row *culprit = verdict.culprit;
+	const struct iospan_row *culprit;
 
-	if (!verdict.stage)
+	if (!verdict)
 		return;
+	culprit = verdict->culprit;
 	json_object(json, "verdict");
-	json_string(json, "stage", verdict.stage->name);
-	json_string(json, "summary", verdict.stage->summary);
-	json_double(json, "share", verdict.share);
-	json_double(json, "gain", verdict.gain);
-	json_string(json, "device", verdict.device);
+	json_string(json, "stage", verdict->stage->name);
+	json_string(json, "summary", verdict->stage->summary);
+	json_double(json, "share", verdict->share);
+	json_double(json, "gain", verdict->gain);
+	json_string(json, "device", verdict->device);
 	if (culprit) {
 		json_object(json, culprit->self ? "self_inflicted" : "culprit");
 		json_task_members(json, &culprit->task);
 		json_string(json, "how", culprit->how);
 		json_string(json, "link", iospan_link_name(culprit->link));
-		json_double(json, "share", verdict.culprit_share);
+		json_double(json, "share", verdict->culprit_share);
 		json_object_end(json);
 	}
-	json_string(json, "advice", verdict.stage->advice);
+	json_string(json, "advice", verdict->advice);
 	json_object_end(json);
 }
 
 static void put_durability(struct json *json, const struct iospan_model *model,
-			   const struct iospan_totals *totals)
+			   const struct iospan_analysis *analysis)
 {
+	const struct iospan_totals *totals = analysis->totals;
 	const struct iospan_row *settled = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
 	const struct iospan_row *risk = iospan_totals_row(totals, IOSPAN_KEY_RISK);
 	struct iospan_estimate estimates[ARRAY_SIZE(percentiles)];
-	uint64_t stages[IOSPAN_STAGES_MAX];
 
 	json_object(json, "durability");
 	json_object(json, "bytes");
 	for (unsigned int state = 0; iospan_state_name(state); state++)
-		json_u64(json, iospan_state_name(state),
-			 settled->state_bytes[state] + risk->state_bytes[state]);
+		json_u64(json, iospan_state_name(state), analysis->state_bytes[state]);
 	json_object_end(json);
-	json_u64(json, "oldest_ns", risk->max_ns);
+	json_u64(json, "oldest_ns", analysis->oldest_ns);
 	if (settled->n_buckets || risk->n_buckets) {
 		for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
 			estimates[i] = iospan_durable_percentile(totals, percentiles[i].fraction);
@@ -130,12 +130,7 @@ static void put_durability(struct json *json, const struct iospan_model *model,
 	}
 	if (settled->bytes) {
 		json_u64(json, "max_ns", settled->max_ns);
-		for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++) {
-			long double mean = (long double)settled->stages[i] * (1 << 20) / settled->bytes;
-
-			stages[i] = mean < INT64_MAX ? (uint64_t)mean : INT64_MAX;
-		}
-		json_stages(json, "stages", model, stages);
+		json_stages(json, "stages", model, analysis->to_durable);
 	}
 	json_object_end(json);
 }
@@ -143,19 +138,18 @@ static void put_durability(struct json *json, const struct iospan_model *model,
 void json_analysis_members(struct json *json, const struct iospan_model *model,
 			   const struct iospan_totals *totals)
 {
-	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	uint64_t stages[IOSPAN_STAGES_MAX];
-	uint64_t slowest_ns = iospan_slowest(totals, SLOWEST_FRACTION, stages);
+	struct iospan_analysis *analysis = analyse(model, totals);
 
-	put_verdict(json, iospan_verdict(model, totals, all->stages));
-	if (slowest_ns) {
+	put_verdict(json, analysis->verdict);
+	if (analysis->slowest->latency_ns) {
 		json_object(json, "slowest");
-		json_u64(json, "latency_ns", slowest_ns);
-		json_stages(json, "stages", model, stages);
-		put_verdict(json, iospan_verdict(model, totals, stages));
+		json_u64(json, "latency_ns", analysis->slowest->latency_ns);
+		json_stages(json, "stages", model, analysis->slowest);
+		put_verdict(json, analysis->slowest_verdict);
 		json_object_end(json);
 	}
-	put_durability(json, model, totals);
+	put_durability(json, model, analysis);
+	iospan_analysis_free(analysis);
 }
 
 void json_losses(struct json *json, const struct iospan_loss *const *losses, size_t n)
@@ -170,7 +164,7 @@ void json_losses(struct json *json, const struct iospan_loss *const *losses, siz
 	json_object_end(json);
 }
 
-void json_counts_members(struct json *json, struct counts counts)
+void json_counts_members(struct json *json, struct iospan_counts counts)
 {
 	json_u64(json, "requests", counts.requests);
 	json_u64(json, "retained", counts.retained);
@@ -181,7 +175,7 @@ void json_counts_members(struct json *json, struct counts counts)
 		json_bool(json, "retained_only", true);
 }
 
-void jsonl_summary(struct jsonl *jsonl, struct counts counts,
+void jsonl_summary(struct jsonl *jsonl, struct iospan_counts counts,
 		   const struct iospan_session *session, const struct iospan_totals *totals)
 {
 	struct iospan_totals *counted = NULL, *refined = NULL;

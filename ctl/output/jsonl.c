@@ -14,16 +14,18 @@ static bool needs_no_escape(const char *name)
 
 struct jsonl *jsonl_new(FILE *file, const struct iospan_model *model)
 {
-	struct jsonl *jsonl = must(calloc(1, sizeof(*jsonl)));
+	uint32_t limit = iospan_model_limit(model);
+	struct jsonl *jsonl = must(calloc(1, sizeof(*jsonl) + limit * sizeof(*jsonl->names)));
 
 	json_init(&jsonl->json, file);
 	jsonl->model = model;
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++) {
+	for (uint32_t id = 0; id < limit; id++) {
 		const char *name = iospan_model_stage(model, id)->name;
-		size_t length = snprintf(jsonl->names[id], sizeof(*jsonl->names), "\"%s\"", name);
+		struct quoted_name *quoted = &jsonl->names[id];
+		size_t length = snprintf(quoted->text, sizeof(quoted->text), "\"%s\"", name);
 
-		if (length < sizeof(*jsonl->names) && needs_no_escape(name))
-			jsonl->name_lengths[id] = length;
+		if (length < sizeof(quoted->text) && needs_no_escape(name))
+			quoted->length = length;
 	}
 	return jsonl;
 }

@@ -83,7 +83,7 @@ static struct text text_size(const struct iospan_request *request)
 int lines_request(const struct iospan_request *request, void *arg)
 {
 	const struct iospan_culprit *culprit = request->culprit;
-	struct iospan_amount largest = largest_stage(request);
+	struct iospan_amount largest = iospan_request_largest_stage(request);
 	struct lines *lines = arg;
 	char *line = lines->line, *at = put_time_of_day(lines, lines->epoch_ns + request->start_ns);
 

@@ -25,10 +25,9 @@ void render_paragraph(const struct view *view, const char *colour, const char *f
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = must_format(format, args);
 	va_end(args);
-	for (const char *at = must(text); *at; indent = "  ") {
+	for (const char *at = text; *at; indent = "  ") {
 		size_t length = line_length(at, room - strlen(indent));
 
 		fprintf(view->file, "%s%s%.*s%s\n", indent, colour, (int)length, at,

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Text for people.  Any FILE will do, open_memstream()'s included. */
+/*
+ * output/ turns the library's answers into text for people (here) and JSON (jsonl.h).  It
+ * decides how a thing is said, and never what is so.  Any FILE will do, open_memstream()'s
+ * included.
+ */
 #ifndef CTL_RENDER_H
 #define CTL_RENDER_H
 
 #include <iospan.h>
 #include <stdio.h>
 
-#include "output/source.h"
 #include "util/text.h"
-
-#define SLOWEST_FRACTION	0.01
 
 struct view {
 	FILE *file;
@@ -24,6 +25,10 @@ static inline struct view view_of(FILE *file, const struct iospan_model *model)
 	return (struct view){ .file = file, .model = model, .style = style_of(file) };
 }
 
+/* For iospan_analysis_free(). */
+struct iospan_analysis *analyse(const struct iospan_model *model,
+				const struct iospan_totals *totals);
+
 /* The totals that these take hold IOSPAN_KEYS_VERDICT.  None ends with a blank line. */
 
 /* "12,408 requests, 9.31 s inside calls.  p50 11 us  p99 48 ms  max 1.2 s  none lost" */
@@ -31,12 +36,12 @@ void render_headline(const struct view *view, const struct iospan_totals *totals
 /* The same, without the percentiles. */
 void render_count(const struct view *view, const struct iospan_totals *totals, uint64_t lost);
 /* The stage tree of all calls, beside the slowest 1%. */
-void render_stage_tree(const struct view *view, const struct iospan_totals *totals);
+void render_stage_tree(const struct view *view, const struct iospan_analysis *analysis);
 /* These two print nothing if no data was written. */
-void render_time_to_durable(const struct view *view, const struct iospan_totals *totals);
-void render_risk(const struct view *view, const struct iospan_totals *totals);
+void render_time_to_durable(const struct view *view, const struct iospan_analysis *analysis);
+void render_risk(const struct view *view, const struct iospan_analysis *analysis);
 /* What follows a headline: a blank line, the verdict and the stage tree. */
-void render_calls(const struct view *view, const struct iospan_totals *totals);
+void render_calls(const struct view *view, const struct iospan_analysis *analysis);
 /* The same, and then durability. */
 void render_clocks(const struct view *view, const struct iospan_totals *totals);
 /* The headline, and then both clocks. */
@@ -53,17 +58,6 @@ struct long_text text_culprit(const struct iospan_task *task, const char *how, u
 /* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */
 void render_request_title(const struct view *view, const struct iospan_request *request);
 
-/* The stage that took the most of a call; its value is 0 if there is none. */
-static inline struct iospan_amount largest_stage(const struct iospan_request *request)
-{
-	struct iospan_amount largest = { };
-
-	for (size_t i = 0; i < request->n_stages; i++)
-		if (request->stages[i].value > largest.value)
-			largest = request->stages[i];
-	return largest;
-}
-
 /* Where a run of segments ends, from the request's start. */
 static inline uint64_t segments_end(const struct iospan_segment *segments, size_t n)
 {
@@ -79,8 +73,10 @@ struct sharers {
 /* Count "other" in "sharers" if it has an I/O in common with "request". */
 void sharers_add(struct sharers *sharers, const struct iospan_request *request,
 		 const struct iospan_request *other);
+/* Those in a source.  Dies on failure. */
+struct sharers find_sharers(struct iospan_source *source, const struct iospan_request *request);
 /* The title and both clocks.  "sharers" and "source", which gives marks, may be NULL. */
 void render_waterfall(const struct view *view, const struct iospan_request *request,
-		      const struct sharers *sharers, struct source *source);
+		      const struct sharers *sharers, struct iospan_source *source);
 
 #endif /* CTL_RENDER_H */

@@ -6,6 +6,7 @@
 
 #include "output/render.h"
 #include "output/waterfall.h"
+#include "util/check.h"
 #include "util/fail.h"
 
 void render_request_title(const struct view *view, const struct iospan_request *request)
@@ -89,23 +90,29 @@ static void render_trigger(const struct view *view, const struct iospan_durabili
 				 by ? text_task(by).s : "");
 }
 
-static bool share_an_io(const struct iospan_request *a, const struct iospan_request *b)
+static int count_sharer(const struct iospan_request *other, void *arg)
 {
-	for (size_t i = 0; i < a->n_ios; i++)
-		for (size_t j = 0; j < b->n_ios; j++)
-			if (a->ios[i]->id && a->ios[i]->id == b->ios[j]->id)
-				return true;
-	return false;
+	struct sharers *sharers = arg;
+
+	if (sharers->count < ARRAY_SIZE(sharers->ids))
+		sharers->ids[sharers->count] = other->id;
+	sharers->count++;
+	return 0;
 }
 
 void sharers_add(struct sharers *sharers, const struct iospan_request *request,
 		 const struct iospan_request *other)
 {
-	if (other->id == request->id || !share_an_io(request, other))
-		return;
-	if (sharers->count < ARRAY_SIZE(sharers->ids))
-		sharers->ids[sharers->count] = other->id;
-	sharers->count++;
+	if (iospan_requests_share_io(request, other))
+		count_sharer(other, sharers);
+}
+
+struct sharers find_sharers(struct iospan_source *source, const struct iospan_request *request)
+{
+	struct sharers sharers = { };
+
+	source_check(source, iospan_source_sharers(source, request, count_sharer, &sharers));
+	return sharers;
 }
 
 static void render_sharers(const struct view *view, const struct sharers *sharers)
@@ -142,7 +149,7 @@ static void render_stack(const struct view *view, const struct iospan_request *r
 }
 
 void render_waterfall(const struct view *view, const struct iospan_request *request,
-		      const struct sharers *sharers, struct source *source)
+		      const struct sharers *sharers, struct iospan_source *source)
 {
 	const struct iospan_culprit *culprit = request->culprit;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the time went.  A stage's line includes the stages below it. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -12,7 +13,7 @@
 enum { STAGE, TIME, BAR, ALL, SLOWEST };
 
 struct shares {
-	uint64_t below[IOSPAN_STAGES_MAX];	/* with its descendants */
+	uint64_t *below;	/* by stage, with its descendants */
 	uint64_t sum;
 };
 
@@ -21,15 +22,19 @@ struct tree {
 	struct libscols_table *table;
 	struct shares all;
 	struct shares slowest;
-	bool drawn[IOSPAN_STAGES_MAX];
+	bool *drawn;
 };
 
-static void add_up(struct shares *shares, const struct iospan_model *model, const uint64_t *stages)
+static void add_up(struct shares *shares, const struct iospan_model *model,
+		   const struct iospan_row *row)
 {
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++) {
-		shares->sum += stages[id];
+	shares->below = must(calloc(iospan_model_limit(model), sizeof(*shares->below)));
+	for (uint32_t id = 0; id < iospan_model_limit(model); id++) {
+		uint64_t ns = iospan_row_stage(row, id);
+
+		shares->sum += ns;
 		for (const struct iospan_stage *up = iospan_model_stage(model, id); up; up = up->parent)
-			shares->below[up->id] += stages[id];
+			shares->below[up->id] += ns;
 	}
 }
 
@@ -43,7 +48,7 @@ static const struct iospan_stage *largest_child(const struct tree *tree,
 {
 	const struct iospan_stage *best = NULL;
 
-	for (uint32_t id = 0; id < IOSPAN_STAGES_MAX; id++) {
+	for (uint32_t id = 0; id < iospan_model_limit(tree->view->model); id++) {
 		const struct iospan_stage *stage = iospan_model_stage(tree->view->model, id);
 
 		if (stage->parent == parent && !tree->drawn[id] &&
@@ -93,10 +98,9 @@ static void draw_children(struct tree *tree, const struct iospan_stage *parent,
 	}
 }
 
-void render_stage_tree(const struct view *view, const struct iospan_totals *totals)
+void render_stage_tree(const struct view *view, const struct iospan_analysis *analysis)
 {
-	uint64_t slowest[IOSPAN_STAGES_MAX];
-	bool banded = iospan_slowest(totals, SLOWEST_FRACTION, slowest);
+	bool banded = analysis->slowest->latency_ns;
 	const struct column columns[] = {
 		[STAGE] = { "STAGE", SCOLS_FL_TREE },
 		[TIME] = { "TIME", SCOLS_FL_RIGHT },
@@ -106,8 +110,12 @@ void render_stage_tree(const struct view *view, const struct iospan_totals *tota
 	};
 	struct tree tree = { .view = view, .table = table_new(columns, ARRAY_SIZE(columns)) };
 
-	add_up(&tree.all, view->model, iospan_totals_row(totals, IOSPAN_KEY_ALL)->stages);
-	add_up(&tree.slowest, view->model, slowest);
+	tree.drawn = must(calloc(iospan_model_limit(view->model), sizeof(*tree.drawn)));
+	add_up(&tree.all, view->model, analysis->all);
+	add_up(&tree.slowest, view->model, analysis->slowest);
 	draw_children(&tree, NULL, NULL);
 	table_print(tree.table, view->file);
+	free(tree.slowest.below);
+	free(tree.all.below);
+	free(tree.drawn);
 }

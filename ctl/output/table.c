@@ -33,10 +33,9 @@ void table_cell(struct libscols_line *line, size_t column, const char *format, .
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = must_format(format, args);
 	va_end(args);
-	scols_line_refer_data(line, column, must(text));
+	scols_line_refer_data(line, column, text);
 }
 
 /* The width of the character at "*text", which it then passes.  Escaped text is printable. */

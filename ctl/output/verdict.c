@@ -3,8 +3,15 @@
 #include <string.h>
 
 #include "output/render.h"
+#include "util/fail.h"
 
 #define GAIN_SHOWN_MAX	1000
+
+struct iospan_analysis *analyse(const struct iospan_model *model,
+				const struct iospan_totals *totals)
+{
+	return must(iospan_analysis_new(model, totals));
+}
 
 static struct text text_calls(const struct iospan_row *all)
 {
@@ -88,10 +95,10 @@ static struct text text_place(const struct view *view, const char *device)
 }
 
 static void render_bottleneck(const struct view *view, const char *title,
-			      const struct iospan_verdict *verdict)
+			      const struct iospan_finding *verdict)
 {
 	const struct iospan_row *culprit = verdict->culprit;
-	const char *advice = verdict->stage->advice;
+	const char *advice = verdict->advice;
 
 	render_paragraph(view, view->style.bold,
 			 "%s: %s%s (%s). Without it these calls would be %s faster.", title,
@@ -107,20 +114,17 @@ static void render_bottleneck(const struct view *view, const char *title,
 }
 
 /* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
-static void render_verdict(const struct view *view, const struct iospan_totals *totals)
+static void render_verdict(const struct view *view, const struct iospan_analysis *analysis)
 {
-	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	struct iospan_verdict whole = iospan_verdict(view->model, totals, all->stages), tail;
-	uint64_t slowest[IOSPAN_STAGES_MAX];
+	const struct iospan_finding *whole = analysis->verdict, *tail = analysis->slowest_verdict;
 
-	if (!whole.stage)
+	if (!whole)
 		return;
-	render_bottleneck(view, "Bottleneck", &whole);
-	iospan_slowest(totals, SLOWEST_FRACTION, slowest);
-	tail = iospan_verdict(view->model, totals, slowest);
-	if (tail.stage && (tail.stage != whole.stage || (tail.culprit && tail.culprit != whole.culprit))) {
+	render_bottleneck(view, "Bottleneck", whole);
+	if (tail &&
+	    (tail->stage != whole->stage || (tail->culprit && tail->culprit != whole->culprit))) {
 		fputc('\n', view->file);
-		render_bottleneck(view, "In the slowest 1%", &tail);
+		render_bottleneck(view, "In the slowest 1%", tail);
 	}
 }
 
@@ -130,38 +134,32 @@ static bool has_times(const struct iospan_totals *totals)
 	       iospan_totals_row(totals, IOSPAN_KEY_RISK)->n_buckets;
 }
 
-void render_time_to_durable(const struct view *view, const struct iospan_totals *totals)
+void render_time_to_durable(const struct view *view, const struct iospan_analysis *analysis)
 {
-	const struct iospan_row *settled = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
-	struct iospan_verdict verdict = iospan_verdict(view->model, totals, settled->stages);
+	const struct iospan_finding *verdict = analysis->durable_verdict;
+	const struct iospan_totals *totals = analysis->totals;
 	struct text p50 = text_estimate(iospan_durable_percentile(totals, 0.5));
 	struct text p99 = text_estimate(iospan_durable_percentile(totals, 0.99));
 
 	if (!has_times(totals))
 		return;
-	if (verdict.stage)
+	if (verdict)
 		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s; %s of it %s.", p50.s, p99.s,
-				 text_percent(verdict.share).s,
-				 text_escape(words_for(verdict.stage)).s);
+				 text_percent(verdict->share).s,
+				 text_escape(words_for(verdict->stage)).s);
 	else
 		render_paragraph(view, "", "Time to durable: p50 %s, p99 %s.", p50.s, p99.s);
 }
 
-static uint64_t bytes_in(const struct iospan_totals *totals, enum iospan_state state)
-{
-	return iospan_totals_row(totals, IOSPAN_KEY_DURABILITY)->state_bytes[state] +
-	       iospan_totals_row(totals, IOSPAN_KEY_RISK)->state_bytes[state];
-}
-
-static bool has_data(const struct iospan_totals *totals)
+static bool has_data(const struct iospan_analysis *analysis)
 {
 	for (int state = 0; state < __IOSPAN_STATE_MAX; state++)
-		if (bytes_in(totals, state))
+		if (analysis->state_bytes[state])
 			return true;
-	return has_times(totals);
+	return has_times(analysis->totals);
 }
 
-void render_risk(const struct view *view, const struct iospan_totals *totals)
+void render_risk(const struct view *view, const struct iospan_analysis *analysis)
 {
 	static const struct {
 		enum iospan_state state;
@@ -173,39 +171,43 @@ void render_risk(const struct view *view, const struct iospan_totals *totals)
 		{ IOSPAN_STATE_VOLATILE, "in memory only" },
 		{ IOSPAN_STATE_UNKNOWN, "of unknown fate" },
 	};
-	uint64_t oldest = iospan_totals_row(totals, IOSPAN_KEY_RISK)->max_ns;
+	uint64_t oldest = analysis->oldest_ns;
 	char list[512] = "", *at = list;
 
-	if (!has_data(totals))
+	if (!has_data(analysis))
 		return;
-	for (size_t i = 0; i < sizeof(unsafe) / sizeof(*unsafe); i++)
-		if (bytes_in(totals, unsafe[i].state))
+	for (size_t i = 0; i < ARRAY_SIZE(unsafe); i++)
+		if (analysis->state_bytes[unsafe[i].state])
 			at += sprintf(at, "%s%.16s %s", *list ? ", " : "",
-				      text_bytes(bytes_in(totals, unsafe[i].state)).s, unsafe[i].words);
+				      text_bytes(analysis->state_bytes[unsafe[i].state]).s,
+				      unsafe[i].words);
 	if (*list && oldest)
 		sprintf(at, "; the oldest has waited %.16s", text_time(oldest).s);
-	render_paragraph(view, bytes_in(totals, IOSPAN_STATE_FAILED) ? view->style.alert : "",
+	render_paragraph(view, analysis->state_bytes[IOSPAN_STATE_FAILED] ? view->style.alert : "",
 			 "Not yet safe: %s (mmap stores and earlier data are not counted).",
 			 *list ? list : "nothing");
 }
 
-void render_calls(const struct view *view, const struct iospan_totals *totals)
+void render_calls(const struct view *view, const struct iospan_analysis *analysis)
 {
-	if (!iospan_totals_row(totals, IOSPAN_KEY_ALL)->latency_ns)
+	if (!analysis->all->latency_ns)
 		return;
 	fputc('\n', view->file);
-	render_verdict(view, totals);
+	render_verdict(view, analysis);
 	fputc('\n', view->file);
-	render_stage_tree(view, totals);
+	render_stage_tree(view, analysis);
 }
 
 void render_clocks(const struct view *view, const struct iospan_totals *totals)
 {
-	render_calls(view, totals);
-	if (has_data(totals))
+	struct iospan_analysis *analysis = analyse(view->model, totals);
+
+	render_calls(view, analysis);
+	if (has_data(analysis))
 		fputc('\n', view->file);
-	render_time_to_durable(view, totals);
-	render_risk(view, totals);
+	render_time_to_durable(view, analysis);
+	render_risk(view, analysis);
+	iospan_analysis_free(analysis);
 }
 
 void render_top_down(const struct view *view, const struct iospan_totals *totals, uint64_t lost)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "output/marks.h"
 #include "output/table.h"
 #include "output/waterfall.h"
 
@@ -197,7 +198,7 @@ static void draw_more(struct waterfall *fall, uint64_t count)
 			   text_count(count).s);
 }
 
-static void draw_mark(const struct mark *mark, void *arg)
+static void draw_mark(const struct iospan_event *mark, void *arg)
 {
 	struct waterfall *fall = arg;
 
@@ -208,7 +209,7 @@ static void draw_mark(const struct mark *mark, void *arg)
 }
 
 void draw_waterfall(const struct view *view, const struct iospan_request *request,
-		    struct source *source)
+		    struct iospan_source *source)
 {
 	const struct column columns[] = {
 		[STAGE] = { "STAGE", SCOLS_FL_TREE },
@@ -230,7 +231,7 @@ void draw_waterfall(const struct view *view, const struct iospan_request *reques
 			draw_io(&fall, request->ios[i]);
 		draw_more(&fall, request->ios_omitted);
 	}
-	if (source && source->marks)
-		draw_more(&fall, source->marks(source, request, draw_mark, &fall));
+	if (source)
+		draw_more(&fall, marks_give(source, request, draw_mark, &fall));
 	table_print(fall.table, view->file);
 }

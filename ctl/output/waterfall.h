@@ -6,6 +6,6 @@
 
 /* The table alone; render_waterfall() puts words around it. */
 void draw_waterfall(const struct view *view, const struct iospan_request *request,
-		    struct source *source);
+		    struct iospan_source *source);
 
 #endif /* CTL_WATERFALL_H */

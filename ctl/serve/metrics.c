@@ -4,6 +4,8 @@
  * zero, since rate() does not see a counter's first value.
  */
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "output/rows.h"
 #include "serve/exposition.h"
@@ -28,7 +30,9 @@ struct scrape {
 	struct iospan_session *session;
 	struct iospan_status *status;
 	uint64_t inflight;
-	uint64_t oldest_ns[IOSPAN_STAGES_MAX];	/* of the calls now in each stage */
+	uint32_t n_stages;		/* the model's limit, and the size of these two */
+	uint64_t *oldest_ns;		/* of the calls now in each stage */
+	uint64_t *sums;			/* of the metric that is being written */
 };
 
 /* A counter that is one field of a row. */
@@ -101,9 +105,9 @@ static void write_calls(struct scrape *scrape)
 
 static void write_by_stage(struct scrape *scrape, uint32_t clock, const uint64_t *ns, double scale)
 {
-	for (size_t i = 0; i < scrape->model->n_stages; i++) {
-		const struct iospan_stage *stage = scrape->model->stages[i];
+	const struct iospan_stage *stage;
 
+	for (size_t i = 0; (stage = iospan_model_at(scrape->model, i)); i++) {
 		if (stage->clocks & clock || ns[stage->id]) {
 			metric_label(&scrape->out, "stage", stage->name);
 			metric_real(&scrape->out, ns[stage->id] * scale / 1e9);
@@ -111,23 +115,28 @@ static void write_by_stage(struct scrape *scrape, uint32_t clock, const uint64_t
 	}
 }
 
+/* The stages of the rows of a key.  For bands, only of those from "least_ns" up. */
+static const uint64_t *sum_stages(struct scrape *scrape, uint32_t key, uint64_t least_ns)
+{
+	memset(scrape->sums, 0, scrape->n_stages * sizeof(*scrape->sums));
+	for (size_t i = 0; i < scrape->totals->n_rows; i++) {
+		const struct iospan_row *row = scrape->totals->rows[i];
+
+		if (row->key == key && (row->n_buckets ? row->buckets->low_ns : 0) >= least_ns)
+			for (uint32_t id = 0; id < scrape->n_stages; id++)
+				scrape->sums[id] += iospan_row_stage(row, id);
+	}
+	return scrape->sums;
+}
+
 static void write_stages(struct scrape *scrape)
 {
-	const struct iospan_totals *totals = scrape->totals;
 	struct exposition *out = &scrape->out;
-	uint64_t slow[IOSPAN_STAGES_MAX] = { 0 };
 
-	for (size_t i = 0; i < totals->n_rows; i++) {
-		const struct iospan_row *row = totals->rows[i];
-
-		if (row->key == IOSPAN_KEY_BAND && row->n_buckets && row->buckets->low_ns >= SLOW_NS)
-			for (size_t stage = 0; stage < IOSPAN_STAGES_MAX; stage++)
-				slow[stage] += row->stages[stage];
-	}
 	metric(out, "stage_seconds_total", "Time inside calls, by where it went.");
-	write_by_stage(scrape, IOSPAN_CLOCK_CALL, iospan_totals_row(totals, IOSPAN_KEY_ALL)->stages, 1);
+	write_by_stage(scrape, IOSPAN_CLOCK_CALL, sum_stages(scrape, IOSPAN_KEY_ALL, 0), 1);
 	metric(out, "slow_stage_seconds_total", "The same, of calls that took 8.4 ms or more.");
-	write_by_stage(scrape, IOSPAN_CLOCK_CALL, slow, 1);
+	write_by_stage(scrape, IOSPAN_CLOCK_CALL, sum_stages(scrape, IOSPAN_KEY_BAND, SLOW_NS), 1);
 
 	metric(out, "inflight_requests", "Calls that have not returned.");
 	metric_count(out, scrape->inflight);
@@ -150,17 +159,18 @@ static void write_durability(struct scrape *scrape)
 	const struct iospan_row *settled = iospan_totals_row(scrape->totals, IOSPAN_KEY_DURABILITY);
 	const struct iospan_row *risk = iospan_totals_row(scrape->totals, IOSPAN_KEY_RISK);
 	struct exposition *out = &scrape->out;
+	const uint64_t *stages = sum_stages(scrape, IOSPAN_KEY_DURABILITY, 0);
 	double sum = 0;
 
-	for (size_t stage = 0; stage < IOSPAN_STAGES_MAX; stage++)
-		sum += settled->stages[stage] * MIB / 1e9;
+	for (uint32_t id = 0; id < scrape->n_stages; id++)
+		sum += stages[id] * MIB / 1e9;
 
 	metric(out, "settled_bytes_total", "Written data whose fate is known.");
 	write_by_state(out, settled, false);
 	metric_histogram(out, "time_to_durable_seconds", "From a write until it was safe, for each byte.");
 	metric_buckets(out, NULL, NULL, settled, durable_powers, sum);
 	metric(out, "durability_stage_seconds_total", "Time to durable by stage, summed over bytes.");
-	write_by_stage(scrape, IOSPAN_CLOCK_DURABILITY, settled->stages, MIB);
+	write_by_stage(scrape, IOSPAN_CLOCK_DURABILITY, stages, MIB);
 	metric(out, "at_risk_bytes", "Written data that a power cut could lose.");
 	write_by_state(out, risk, true);
 	metric(out, "at_risk_oldest_seconds", "Age of the oldest data at risk.");
@@ -212,7 +222,7 @@ static void write_culprits(struct scrape *scrape)
 	for (size_t i = 0; i < scrape->totals->n_rows; i++) {
 		if (scrape->totals->rows[i]->key == IOSPAN_KEY_CULPRIT) {
 			write_labels(&scrape->out, scrape->totals->rows[i]);
-			metric_seconds(&scrape->out, row_time(scrape->totals->rows[i]));
+			metric_seconds(&scrape->out, iospan_row_time(scrape->totals->rows[i]));
 		}
 	}
 }
@@ -243,10 +253,10 @@ static void write_health(struct scrape *scrape)
 static int count_inflight(const struct iospan_request *request, void *arg)
 {
 	struct scrape *scrape = arg;
-	uint32_t stage = request->current ? request->current->id : IOSPAN_STAGES_MAX;
+	uint32_t stage = request->current ? request->current->id : UINT32_MAX;
 
 	scrape->inflight++;
-	if (stage < IOSPAN_STAGES_MAX && request->latency_ns > scrape->oldest_ns[stage])
+	if (stage < scrape->n_stages && request->latency_ns > scrape->oldest_ns[stage])
 		scrape->oldest_ns[stage] = request->latency_ns;
 	return 0;
 }
@@ -271,6 +281,9 @@ int metrics_write(FILE *file, const struct session *session, uint32_t by)
 	struct iospan *io = session->io;
 	int error;
 
+	scrape.n_stages = iospan_model_limit(scrape.model);
+	scrape.oldest_ns = must(calloc(scrape.n_stages, sizeof(uint64_t)));
+	scrape.sums = must(calloc(scrape.n_stages, sizeof(uint64_t)));
 	error = iospan_totals_get(io, KEYS_ALWAYS | by, &scrape.totals) ?:
 		iospan_session_get(io, &scrape.session) ?:
 		iospan_status_get(io, &scrape.status) ?:
@@ -280,5 +293,7 @@ int metrics_write(FILE *file, const struct session *session, uint32_t by)
 	iospan_totals_free(scrape.totals);
 	iospan_session_free(scrape.session);
 	iospan_status_free(scrape.status);
+	free(scrape.oldest_ns);
+	free(scrape.sums);
 	return error;
 }

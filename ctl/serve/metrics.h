@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A session as Prometheus metrics.  Documentation/monitoring.rst lists them. */
+/*
+ * serve/ is a session as Prometheus metrics: each scrape (http.c) reads the totals anew and
+ * writes them out (exposition.c).  Documentation/monitoring.rst lists them.
+ */
 #ifndef CTL_SERVE_METRICS_H
 #define CTL_SERVE_METRICS_H
 

@@ -14,24 +14,23 @@ static void title(const struct top *top, const struct view *view, const char *su
 	fprintf(view->file, " iospan top: %s%s\n", subject, top->paused ? "  [paused]" : "");
 }
 
-static void write_bottleneck(const struct view *view, const struct sample *sample)
+static void write_bottleneck(const struct view *view, const struct iospan_finding *verdict,
+			     uint64_t lost)
 {
-	const struct iospan_row *all = iospan_totals_row(sample->totals, IOSPAN_KEY_ALL);
-	struct iospan_verdict verdict = iospan_verdict(view->model, sample->totals, all->stages);
-
-	if (sample->lost)
-		fprintf(view->file, "%s lost.  ", text_count(sample->lost).s);
-	if (verdict.stage)
-		fprintf(view->file, "Bottleneck: %s (%s)", text_escape(verdict.stage->summary).s,
-			text_percent(verdict.share).s);
-	if (verdict.culprit)
-		fprintf(view->file, ", behind %s", text_process(&verdict.culprit->task).s);
+	if (lost)
+		fprintf(view->file, "%s lost.  ", text_count(lost).s);
+	if (verdict)
+		fprintf(view->file, "Bottleneck: %s (%s)", text_escape(verdict->stage->summary).s,
+			text_percent(verdict->share).s);
+	if (verdict && verdict->culprit)
+		fprintf(view->file, ", behind %s", text_process(&verdict->culprit->task).s);
 	fputc('\n', view->file);
 }
 
 static void write_rows(const struct top *top, const struct parts *parts, struct page *page)
 {
 	struct sample sample = top_sample(top);
+	struct iospan_analysis *analysis;
 
 	title(top, &parts->head,
 	      text_format("by %s, sorted by %s, %s", key_name(top->key), order_name(top->order),
@@ -43,7 +42,8 @@ static void write_rows(const struct top *top, const struct parts *parts, struct 
 		return;
 	}
 	render_percentiles(&parts->head, &sample);
-	write_bottleneck(&parts->head, &sample);
+	analysis = analyse(parts->head.model, sample.totals);
+	write_bottleneck(&parts->head, analysis->verdict, sample.lost);
 	fputc('\n', parts->head.file);
 
 	page->table = top->rows.n;
@@ -52,7 +52,8 @@ static void write_rows(const struct top *top, const struct parts *parts, struct 
 	else
 		fprintf(parts->body.file, "No %s to show.\n", key_name(top->key));
 	fputc('\n', parts->foot.file);
-	render_stage_tree(&parts->foot, sample.totals);
+	render_stage_tree(&parts->foot, analysis);
+	iospan_analysis_free(analysis);
 }
 
 static void write_requests(const struct top *top, const struct parts *parts, struct page *page)
@@ -65,9 +66,10 @@ static void write_requests(const struct top *top, const struct parts *parts, str
 			text_time(slower_ns).s);
 	fputc('\n', parts->head.file);
 	page->keys = " q quit  Enter open  Esc back  Space pause";
-	page->table = top->requests.n;
+	page->table = top->requests->n_requests;
 	if (page->table)
-		render_request_list(&parts->body, top->requests.requests, top->requests.n);
+		render_request_list(&parts->body, top->requests->requests,
+				    top->requests->n_requests);
 	else if (top->opened && top->opened->other)
 		fputs("This row is the sum of those that the table has no room for.\n",
 		      parts->body.file);
@@ -89,8 +91,8 @@ static void write_request(const struct top *top, const struct parts *parts, stru
 static void write_summary(const struct top *top, const struct parts *parts, struct page *page)
 {
 	struct sample sample = top_sample(top);
-	struct rows disks = rows_of(sample.totals, IOSPAN_KEY_DISK, ORDER_TIME);
-	struct rows files = rows_of(sample.totals, IOSPAN_KEY_RISK_FILE, ORDER_BYTES);
+	struct rows disks = rows_of(sample.totals, IOSPAN_KEY_DISK, IOSPAN_ORDER_TIME);
+	struct rows files = rows_of(sample.totals, IOSPAN_KEY_RISK_FILE, IOSPAN_ORDER_BYTES);
 
 	title(top, &parts->head, "verdict, disks and data at risk");
 	render_top_down(&parts->body, sample.totals, sample.lost);

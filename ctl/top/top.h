@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What "iospan top" knows.  The command changes it, and pages.c turns it into text. */
+/*
+ * top/ is the screen of "iospan top".  This is what it knows: the command changes it,
+ * pages.c turns it into text, and screen.c, which alone uses ncurses, draws that.
+ */
 #ifndef CTL_TOP_H
 #define CTL_TOP_H
 
 #include "live/sampler.h"
-#include "live/slowest.h"
 #include "output/activity.h"
 #include "top/screen.h"
 
@@ -27,12 +29,12 @@ struct top {
 	bool paused;
 
 	uint32_t key;
-	enum row_order order;
+	enum iospan_order order;
 	struct rows rows;
 
 	/* Totals are not read below LEVEL_ROWS, so that this stays valid.  NULL is "in flight". */
 	const struct iospan_row *opened;
-	struct slowest requests;
+	struct iospan_ranking *requests;
 	struct sharers sharers;		/* of the chosen request */
 };
 
@@ -53,7 +55,8 @@ static inline const struct iospan_request *top_request(const struct top *top)
 {
 	size_t line = top->cursors[LEVEL_REQUESTS].line;
 
-	return line < top->requests.n ? top->requests.requests[line] : NULL;
+	return top->requests && line < top->requests->n_requests ?
+	       top->requests->requests[line] : NULL;
 }
 
 void top_draw(struct top *top);

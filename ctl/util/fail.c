@@ -52,3 +52,10 @@ void *must(void *object)
 		die("out of memory");
 	return object;
 }
+
+char *must_format(const char *format, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}

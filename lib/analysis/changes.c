@@ -6,23 +6,29 @@
 
 #define DRIFT_SHARE_MIN	0.001	/* stages smaller than this say nothing of the machine's speed */
 
-static const struct iospan_row *all_of(const struct iospan_run *run)
+static const struct iospan_row *all_of(const struct run_figures *run)
 {
 	return iospan_totals_row(run->totals, IOSPAN_KEY_ALL);
 }
 
-static double per_call(const struct iospan_run *run, double amount)
+static double per_call(const struct run_figures *run, double amount)
 {
 	return amount / (double)(all_of(run)->calls ?: 1);
 }
 
-static double stage_mean(const struct iospan_run *run, const struct iospan_stage *stage)
+static double stage_per_call(const struct run_figures *run, const struct iospan_row *row,
+			     const struct iospan_stage *stage)
 {
-	return stage ? per_call(run, (double)all_of(run)->stages[stage->id]) : 0;
+	return stage ? per_call(run, (double)row_stage(row, stage->id)) : 0;
+}
+
+static double stage_mean(const struct run_figures *run, const struct iospan_stage *stage)
+{
+	return stage_per_call(run, all_of(run), stage);
 }
 
 /* Of a stage's mean.  Calls of like latency are taken to spend alike. */
-static double variance(const struct iospan_run *run, const struct iospan_stage *stage)
+static double variance(const struct run_figures *run, const struct iospan_stage *stage)
 {
 	double squares = 0, mean = stage_mean(run, stage);
 
@@ -30,20 +36,20 @@ static double variance(const struct iospan_run *run, const struct iospan_stage *
 		const struct iospan_row *band = run->totals->rows[i];
 
 		if (band->key == IOSPAN_KEY_BAND && band->calls)
-			squares += pow(band->stages[stage->id], 2) / (double)band->calls;
+			squares += pow(row_stage(band, stage->id), 2) / (double)band->calls;
 	}
 	return per_call(run, fmax(per_call(run, squares) - mean * mean, 0));
 }
 
 /* Their geometric deviation. */
-double changes_deviation(const struct iospan_run *run, const char *name)
+double changes_deviation(const struct run_figures *run, const char *name)
 {
 	const struct iospan_stage *stage = iospan_model_find(run->model, name);
 	double weights = 0, sum = 0, squares = 0;
 
 	for (size_t i = 0; stage && i < run->totals->n_rows; i++) {
 		const struct iospan_row *band = run->totals->rows[i];
-		double ns = (double)band->stages[stage->id], size;
+		double ns = (double)row_stage(band, stage->id), size;
 
 		if (band->key != IOSPAN_KEY_BAND || !band->calls || ns <= 0)
 			continue;
@@ -63,26 +69,26 @@ struct pair {
 static size_t pair_stages(const struct iospan_model *before, const struct iospan_model *after,
 			  struct pair *pairs)
 {
+	const struct iospan_stage *stage;
 	size_t n = 0;
 
-	for (size_t i = 0; i < after->n_stages; i++)
-		pairs[n++] = (struct pair){ iospan_model_find(before, after->stages[i]->name),
-					    after->stages[i] };
-	for (size_t i = 0; i < before->n_stages; i++)
-		if (!iospan_model_find(after, before->stages[i]->name))
-			pairs[n++] = (struct pair){ before->stages[i], NULL };
+	for (size_t i = 0; (stage = iospan_model_at(after, i)); i++)
+		pairs[n++] = (struct pair){ iospan_model_find(before, stage->name), stage };
+	for (size_t i = 0; (stage = iospan_model_at(before, i)); i++)
+		if (!iospan_model_find(after, stage->name))
+			pairs[n++] = (struct pair){ stage, NULL };
 	return n;
 }
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return compare(*(const double *)a, *(const double *)b);
 }
 
 /* The median, over the stages that both runs have, of how much longer each took. */
-static double drift_of(const struct iospan_comparison *c, double leeway)
+static double drift_of(const struct comparison *c, double leeway)
 {
-	double ratios[2 * IOSPAN_STAGES_MAX];
+	double ratios[2 * STAGE_IDS];
 	size_t n = 0;
 
 	for (const struct iospan_change *s = c->stages; s < c->stages + c->n_stages; s++)
@@ -107,10 +113,10 @@ static int by_change(const void *a, const void *b, void *worth)
 	return by_value(&second, &first);
 }
 
-void changes_find(struct iospan_comparison *c, const struct iospan_run *before,
-		  const struct iospan_run *after, double worth, double leeway)
+void changes_find(struct comparison *c, const struct run_figures *before,
+		  const struct run_figures *after, double worth, double leeway)
 {
-	struct pair pairs[2 * IOSPAN_STAGES_MAX];
+	struct pair pairs[2 * STAGE_IDS];
 	size_t n = pair_stages(before->model, after->model, pairs);
 
 	c->before_ns = per_call(before, (double)all_of(before)->latency_ns);
@@ -140,7 +146,7 @@ void changes_find(struct iospan_comparison *c, const struct iospan_run *before,
 	qsort_r(c->stages, c->n_stages, sizeof(*c->stages), by_change, &worth);
 }
 
-struct iospan_change *changes_largest(struct iospan_comparison *c, double worth, double sign)
+struct iospan_change *changes_largest(struct comparison *c, double worth, double sign)
 {
 	for (struct iospan_change *s = c->stages; s < c->stages + c->n_stages; s++)
 		if (sign * rise(s, worth) > 0)
@@ -148,21 +154,21 @@ struct iospan_change *changes_largest(struct iospan_comparison *c, double worth,
 	return NULL;
 }
 
-const struct iospan_stage *changes_in_tail(const struct iospan_run *before,
-					   const struct iospan_run *after, double fraction,
+const struct iospan_stage *changes_in_tail(const struct run_figures *before,
+					   const struct run_figures *after, double fraction,
 					   double sign)
 {
-	uint64_t old[IOSPAN_STAGES_MAX], new[IOSPAN_STAGES_MAX];
-	struct pair pairs[2 * IOSPAN_STAGES_MAX];
+	struct row_sum sums[2];
+	const struct iospan_row *old = slowest_calls(before->totals, fraction, &sums[0]);
+	const struct iospan_row *new = slowest_calls(after->totals, fraction, &sums[1]);
+	struct pair pairs[2 * STAGE_IDS];
 	size_t n = pair_stages(before->model, after->model, pairs);
 	const struct iospan_stage *stage = NULL;
 	double largest = 0;
 
-	iospan_slowest(before->totals, fraction, old);
-	iospan_slowest(after->totals, fraction, new);
 	for (const struct pair *p = pairs; p < pairs + n; p++) {
-		double change = per_call(after, p->after ? (double)new[p->after->id] : 0) -
-				per_call(before, p->before ? (double)old[p->before->id] : 0);
+		double change = stage_per_call(after, new, p->after) -
+				stage_per_call(before, old, p->before);
 
 		if (sign * change > largest) {
 			largest = sign * change;

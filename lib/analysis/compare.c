@@ -10,12 +10,9 @@
  * within each, and a change of under LEEWAY_MAX may be the machine's.  These allowances
  * and the caller's tolerance are never added up, so none can hide a doubling.
  */
-#include <errno.h>
 #include <math.h>
 
-#include "analysis/changes.h"
-#include "base/options.h"
-#include "totals/totals.h"
+#include "analysis/compare.h"
 
 #define LEEWAY_MAX		1.8
 #define ALIKE			1.25	/* amounts within this factor count as equal */
@@ -43,7 +40,7 @@
 #define IDLE_NS			250e6
 
 struct run {
-	struct iospan_run given;
+	struct run_figures given;
 	const struct iospan_row *all;
 	double calls, syncs, bytes;
 	double ns, sync_ns;		/* inside calls */
@@ -56,15 +53,16 @@ struct trial {
 	double limit;			/* the factor that is tolerated */
 	double leeway;
 	double worth;			/* see changes_find() */
-	struct iospan_judgement *result;
+	struct judgement *result;
 };
 
 static bool is_sync(const struct iospan_row *row)
 {
-	return row->key == IOSPAN_KEY_OP && !row->other && row->op != IOSPAN_OP_WRITE;
+	return row->key == IOSPAN_KEY_OP && !row->other &&
+	       iospan_op_call_kind(row->op) == IOSPAN_KIND_SYNC;
 }
 
-uint64_t iospan_totals_syncs(const struct iospan_totals *totals)
+uint64_t count_syncs(const struct iospan_totals *totals)
 {
 	uint64_t syncs = 0;
 
@@ -74,16 +72,14 @@ uint64_t iospan_totals_syncs(const struct iospan_totals *totals)
 	return syncs;
 }
 
-static bool read_run(struct run *run, const struct iospan_run *given)
+static void read_run(struct run *run, const struct run_figures *given)
 {
-	const struct iospan_totals *totals;
+	const struct iospan_totals *totals = given->totals;
 
-	if (!options_copy(&run->given, sizeof(run->given), given))
-		return false;
-	totals = run->given.totals;
+	run->given = *given;
 	run->all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
 	run->calls = (double)run->all->calls;
-	run->syncs = (double)iospan_totals_syncs(totals);
+	run->syncs = (double)count_syncs(totals);
 	run->bytes = (double)run->all->bytes;
 	run->ns = fmax((double)run->all->latency_ns, 1);
 	run->length_ns = (double)run->given.length_ns;
@@ -91,7 +87,6 @@ static bool read_run(struct run *run, const struct iospan_run *given)
 	for (size_t i = 0; i < totals->n_rows; i++)
 		if (is_sync(totals->rows[i]))
 			run->sync_ns += (double)totals->rows[i]->latency_ns;
-	return true;
 }
 
 static double factor_between(double a, double b)
@@ -233,7 +228,7 @@ static void decide(struct trial *t, double sign, const struct iospan_stage *stag
 
 static void judge_cost(struct trial *t)
 {
-	struct iospan_comparison *c = &t->result->comparison;
+	struct comparison *c = &t->result->comparison;
 	double sign = cost(&t->after) > cost(&t->before) ? 1 : -1;
 	const struct run *fast = sign > 0 ? &t->before : &t->after;
 	const struct run *slow = sign > 0 ? &t->after : &t->before;
@@ -278,7 +273,7 @@ static bool tail_is_longer(const struct trial *t, const struct run *fast, const 
 
 static bool judge_tail(struct trial *t, enum iospan_measure what, double fraction, double sign)
 {
-	struct iospan_comparison *c = &t->result->comparison;
+	struct comparison *c = &t->result->comparison;
 	const struct run *a = &t->before, *b = &t->after;
 	const struct iospan_stage *stage;
 
@@ -319,7 +314,7 @@ static double depth(const struct run *run)
 /* Time inside calls counts twice where they overlap, so then the run's length has the say. */
 static void judge_length(struct trial *t)
 {
-	struct iospan_comparison *c = &t->result->comparison;
+	struct comparison *c = &t->result->comparison;
 	const struct run *a = &t->before, *b = &t->after;
 	double was = a->length_ns * a->scale, is = b->length_ns, sign = is > was ? 1 : -1;
 	double gap_ns = fabs(is - was) / (sign > 0 ? 1 : a->scale);
@@ -330,10 +325,10 @@ static void judge_length(struct trial *t)
 		return;
 	if (depth(sign > 0 ? a : b) > ALIKE && ratio > fmax(t->limit, t->leeway)) {
 		const struct iospan_row *all = (sign > 0 ? b : a)->all;
-		const struct iospan_run *slow = &(sign > 0 ? b : a)->given;
+		const struct run_figures *slow = &(sign > 0 ? b : a)->given;
 
 		measure(t, IOSPAN_MEASURE_THROUGHPUT, was, is);
-		decide(t, sign, iospan_verdict(slow->model, slow->totals, all->stages).stage);
+		decide(t, sign, find_verdict(slow->model, slow->totals, all).stage);
 		c->in_tail = false;
 	} else if (sign > 0 && c->outcome != IOSPAN_INCONCLUSIVE && gap_ns >= IDLE_NS &&
 		   factor_between(a->scale, 1) < ALIKE && ratio > fmax(t->limit, IDLE_FACTOR)) {
@@ -356,7 +351,7 @@ static double most_cost(const struct run *run)
 /* Whether the outcome holds, whatever the calls that are missing were like. */
 static bool survives_losses(const struct trial *t)
 {
-	const struct iospan_comparison *c = &t->result->comparison;
+	const struct comparison *c = &t->result->comparison;
 	const struct run *a = &t->before, *b = &t->after;
 	double slack = most_cost(a) / least_cost(a) * most_cost(b) / least_cost(b);
 	double ratio = factor_between(t->result->before_ns, t->result->after_ns);
@@ -382,7 +377,7 @@ static double error_share(const struct run *run)
 
 static void judge(struct trial *t)
 {
-	struct iospan_comparison *c = &t->result->comparison;
+	struct comparison *c = &t->result->comparison;
 	const struct run *a = &t->before, *b = &t->after;
 
 	if (t->result->alike)
@@ -408,8 +403,8 @@ static void judge(struct trial *t)
 		doubt(t, IOSPAN_DOUBT_MISSING);
 }
 
-int iospan_judge(const struct iospan_run *before, const struct iospan_run *after, double tolerance,
-		 struct iospan_judgement *judgement)
+void judge_runs(const struct run_figures *before, const struct run_figures *after, double tolerance,
+		struct judgement *judgement)
 {
 	struct trial t = {
 		.limit = 1 + tolerance,
@@ -418,25 +413,35 @@ int iospan_judge(const struct iospan_run *before, const struct iospan_run *after
 		.result = judgement,
 	};
 
-	*judgement = (struct iospan_judgement){ };
-	if (!read_run(&t.before, before) || !read_run(&t.after, after))
-		return -EINVAL;
+	*judgement = (struct judgement){ };
+	read_run(&t.before, before);
+	read_run(&t.after, after);
 	weigh_work(&t);
 	changes_find(&judgement->comparison, &t.before.given, &t.after.given, t.worth, t.leeway);
 	judge(&t);
-	return 0;
 }
 
 void iospan_compare(const struct iospan_model *before_model, const struct iospan_totals *before,
 		    const struct iospan_model *after_model, const struct iospan_totals *after,
 		    double tolerance, struct iospan_comparison *comparison)
 {
-	struct iospan_run old = { .size = sizeof(old), .model = before_model, .totals = before };
-	struct iospan_run new = { .size = sizeof(new), .model = after_model, .totals = after };
-	struct iospan_judgement judgement;
+	const struct run_figures old = { .model = before_model, .totals = before };
+	const struct run_figures new = { .model = after_model, .totals = after };
+	const struct iospan_model *larger =
+		iospan_model_limit(after_model) > IOSPAN_STAGES_MAX ? after_model : before_model;
+	struct judgement judgement;
+	const struct comparison *c = &judgement.comparison;
 
-	iospan_judge(&old, &new, tolerance, &judgement);
-	*comparison = judgement.comparison;
-	if (comparison->outcome == IOSPAN_INCONCLUSIVE)
-		comparison->outcome = IOSPAN_SAME;
+	judge_runs(&old, &new, tolerance, &judgement);
+	*comparison = (struct iospan_comparison){
+		.outcome = c->outcome == IOSPAN_INCONCLUSIVE ? IOSPAN_SAME : c->outcome,
+		.stage = c->stage, .in_tail = c->in_tail, .drift = c->drift,
+		.before_ns = c->before_ns, .after_ns = c->after_ns,
+	};
+	/* It has room only for the stages before IOSPAN_STAGE_LATER. */
+	for (const struct iospan_change *s = c->stages; s < c->stages + c->n_stages; s++)
+		if (s->stage->id < IOSPAN_STAGE_LATER)
+			comparison->stages[comparison->n_stages++] = *s;
+	if (c->stage && c->stage->id > IOSPAN_STAGE_LATER)
+		comparison->stage = iospan_model_stage(larger, IOSPAN_STAGE_LATER);
 }

@@ -20,7 +20,7 @@
 #include <linux/netlink.h>
 #include <string.h>
 
-#include "iospan.h"
+#include "base/base.h"
 
 struct attributes {
 	const char *next;
@@ -89,14 +89,21 @@ static inline uint64_t attribute_u64(struct attributes *walk)
 /* Its id is below "limit", so that it can index a table. */
 static inline struct iospan_amount attribute_amount(struct attributes *walk, uint32_t limit)
 {
-	struct iospan_amount amount;
+	const struct iospan_amount *amount = (const void *)walk->data;
 
-	attribute_copy(walk, &amount, sizeof(amount));
-	if (amount.id >= limit) {
-		walk->error = -EBADMSG;
-		amount.id = 0;
-	}
-	return amount;
+	if (__builtin_expect(walk->size == sizeof(*amount) && amount->id < limit, 1))
+		return (struct iospan_amount){ amount->id, amount->value };
+	walk->error = -EBADMSG;
+	return (struct iospan_amount){ };
+}
+
+/* A stage and its time.  One that "limit" has no room for counts as IOSPAN_STAGE_LATER. */
+static inline struct iospan_amount attribute_stage(struct attributes *walk, uint32_t limit)
+{
+	const struct iospan_amount amount = attribute_amount(walk, STAGE_IDS - 1);
+	uint32_t id = stage_from_module(amount.id);
+
+	return (struct iospan_amount){ id < limit ? id : IOSPAN_STAGE_LATER, amount.value };
 }
 
 static inline const char *attribute_string(struct attributes *walk)
@@ -116,6 +123,20 @@ static inline void attribute_task(struct attributes *walk, struct iospan_task *t
 		task->comm = attribute_string(walk);
 	else if (walk->type == IOSPAN_A_CGROUP)
 		task->cgroup = attribute_string(walk);
+}
+
+/* Begin an attribute at "at", padding and all.  Returns where its payload goes. */
+static inline void *attribute_frame(void *at, unsigned int type, size_t size)
+{
+	memset((char *)at + NLA_ALIGN(size), 0, NLA_ALIGNTO);
+	*(struct nlattr *)at = (struct nlattr){ NLA_HDRLEN + size, type };
+	return (char *)at + NLA_HDRLEN;
+}
+
+/* What one with a payload of this size takes up. */
+static inline size_t attribute_room(size_t size)
+{
+	return NLA_HDRLEN + NLA_ALIGN(size);
 }
 
 #endif /* IOSPAN_ATTRIBUTE_H */

@@ -42,4 +42,5 @@ void pool_release(struct pool *pool)
 		pool->blocks = block->next;
 		free(block);
 	}
+	pool->failed = false;
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <dirent.h>
-#include <fcntl.h>
 #include <glob.h>
+#include <libmount.h>
 #include <limits.h>
-#include <mntent.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,13 +12,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "machine/facts.h"
+#include "base/base.h"
+#include "base/filter.h"
+#include "machine/machine.h"
 
-#define VALUE_MAX	4096
 #define MOUNTS_MAX	1024
 #define DISKS_MAX	1024
 #define LIMITS_MAX	1024
-#define CGROUP_ROOT	"/sys/fs/cgroup"
 
 static const char *const vm_files[] = {
 	"dirty_background_bytes", "dirty_background_ratio", "dirty_bytes", "dirty_ratio",
@@ -38,50 +36,14 @@ static const char *const cgroup_files[] = {
 	"cpu.max", "io.weight", "memory.high", "memory.max", NULL,
 };
 
-struct path {
-	char s[PATH_MAX + 64];
-};
-
-__attribute__((format(printf, 1, 2)))
-static struct path format(const char *pattern, ...)
-{
-	struct path path;
-	va_list args;
-
-	va_start(args, pattern);
-	vsnprintf(path.s, sizeof(path.s), pattern, args);
-	va_end(args);
-	return path;
-}
-
-/* A small file, with its lines joined by commas.  False if there is nothing in it. */
-static bool read_value(const char *path, char value[VALUE_MAX])
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size;
-
-	if (fd < 0)
-		return false;
-	size = read(fd, value, VALUE_MAX - 1);
-	close(fd);
-	while (size > 0 && strchr("\n ", value[size - 1]))
-		size--;
-	if (size <= 0)
-		return false;
-	value[size] = '\0';
-	for (char *end = value; (end = strchr(end, '\n'));)
-		*end = ',';
-	return true;
-}
-
 static void file_facts(const struct fact_sink *sink, const char *prefix, const char *directory,
 		       const char *const *files)
 {
 	char value[VALUE_MAX];
 
 	for (; *files; files++)
-		if (read_value(format("%s/%s", directory, *files).s, value))
-			sink->take(format("%s.%s", prefix, basename(*files)).s, value, sink->arg);
+		if (read_value(path_of("%s/%s", directory, *files).s, value))
+			sink->take(path_of("%s.%s", prefix, basename(*files)).s, value, sink->arg);
 }
 
 /* For a volume or an array, the disks and partitions that it is built on. */
@@ -91,17 +53,17 @@ static void stack_facts(const struct fact_sink *sink, const char *disk)
 	glob_t below = { };
 	size_t used = 0;
 
-	glob(format("/sys/block/%s/slaves/*", disk).s, 0, NULL, &below);
+	glob(path_of("/sys/block/%s/slaves/*", disk).s, 0, NULL, &below);
 	for (size_t i = 0; i < below.gl_pathc && used + NAME_MAX + 2 < sizeof(list); i++) {
 		const char *name = basename(below.gl_pathv[i]);
 
 		used += sprintf(list + used, "%s%s", used ? "," : "", name);
-		if (!access(format("%s/partition", below.gl_pathv[i]).s, F_OK) &&
-		    realpath(format("%s/..", below.gl_pathv[i]).s, path))
-			sink->take(format("block.%s.disk", name).s, basename(path), sink->arg);
+		if (!access(path_of("%s/partition", below.gl_pathv[i]).s, F_OK) &&
+		    realpath(path_of("%s/..", below.gl_pathv[i]).s, path))
+			sink->take(path_of("block.%s.disk", name).s, basename(path), sink->arg);
 	}
 	if (used)
-		sink->take(format("block.%s.built_on", disk).s, list, sink->arg);
+		sink->take(path_of("block.%s.built_on", disk).s, list, sink->arg);
 	globfree(&below);
 }
 
@@ -114,11 +76,11 @@ static void disk_facts(const struct fact_sink *sink)
 	if (!disks)
 		return;
 	for (int n = 0; n < DISKS_MAX && (disk = readdir(disks));) {
-		struct path directory = format("/sys/block/%s", disk->d_name);
+		struct path directory = path_of("/sys/block/%s", disk->d_name);
 
-		if (!read_value(format("%s/size", directory.s).s, size) || !strcmp(size, "0"))
+		if (!read_value(path_of("%s/size", directory.s).s, size) || !strcmp(size, "0"))
 			continue;
-		file_facts(sink, format("block.%s", disk->d_name).s, directory.s, disk_files);
+		file_facts(sink, path_of("block.%s", disk->d_name).s, directory.s, disk_files);
 		stack_facts(sink, disk->d_name);
 		n++;
 	}
@@ -126,52 +88,57 @@ static void disk_facts(const struct fact_sink *sink)
 }
 
 /* The kernel's name for a device node, and the disk that it is a partition of. */
-static void device_facts(const struct fact_sink *sink, const struct mntent *mount)
+static void device_facts(const struct fact_sink *sink, struct libmnt_fs *mount)
 {
+	const char *point = mnt_fs_get_target(mount);
 	char path[PATH_MAX], value[VALUE_MAX], *name;
 	struct stat node;
 
-	if (stat(mount->mnt_fsname, &node) || !S_ISBLK(node.st_mode) ||
-	    !realpath(format("/sys/dev/block/%u:%u", major(node.st_rdev), minor(node.st_rdev)).s, path))
+	if (stat(mnt_fs_get_source(mount), &node) || !S_ISBLK(node.st_mode) ||
+	    !realpath(path_of("/sys/dev/block/%u:%u", major(node.st_rdev), minor(node.st_rdev)).s,
+		      path))
 		return;
 	name = strrchr(path, '/');
 	*name++ = '\0';
-	sink->take(format("mount.%s.device", mount->mnt_dir).s, name, sink->arg);
-	if (!access(format("%s/%s/partition", path, name).s, F_OK))
-		sink->take(format("block.%s.disk", name).s, basename(path), sink->arg);
+	sink->take(path_of("mount.%s.device", point).s, name, sink->arg);
+	if (!access(path_of("%s/%s/partition", path, name).s, F_OK))
+		sink->take(path_of("block.%s.disk", name).s, basename(path), sink->arg);
 	/* The table of mounts leaves out those options that are the defaults. */
-	if (read_value(format("/proc/fs/%s/%s/options", mount->mnt_type, name).s, value))
-		sink->take(format("mount.%s.all_options", mount->mnt_dir).s, value, sink->arg);
+	if (read_value(path_of("/proc/fs/%s/%s/options", mnt_fs_get_fstype(mount), name).s, value))
+		sink->take(path_of("mount.%s.all_options", point).s, value, sink->arg);
 }
 
-static bool stores_data(const struct mntent *mount)
+static bool stores_data(struct libmnt_fs *mount)
 {
 	static const char *const remote[] = { "nfs", "fuse.", "fuseblk", "cifs", "ceph", "virtiofs" };
 
-	for (size_t i = 0; i < sizeof(remote) / sizeof(*remote); i++)
-		if (!strncmp(mount->mnt_type, remote[i], strlen(remote[i])))
+	for (size_t i = 0; i < ARRAY_SIZE(remote); i++)
+		if (!strncmp(mnt_fs_get_fstype(mount), remote[i], strlen(remote[i])))
 			return true;
-	return !strncmp(mount->mnt_fsname, "/dev/", strlen("/dev/"));
+	return !strncmp(mnt_fs_get_source(mount) ?: "", "/dev/", strlen("/dev/"));
 }
 
 static void mount_facts(const struct fact_sink *sink)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	char strings[2 * PATH_MAX];
-	struct mntent mount;
+	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mounts");
+	struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_FORWARD);
+	struct libmnt_fs *mount;
+	int n = 0;
 
-	if (!table)
-		return;
-	for (int n = 0; n < MOUNTS_MAX && getmntent_r(table, &mount, strings, sizeof(strings));) {
-		if (!stores_data(&mount) || hasmntopt(&mount, MNTOPT_RO))
+	while (table && iter && n < MOUNTS_MAX && !mnt_table_next_fs(table, iter, &mount)) {
+		const char *point = mnt_fs_get_target(mount), *source = mnt_fs_get_source(mount);
+
+		if (!stores_data(mount) || !mnt_fs_get_option(mount, "ro", NULL, NULL))
 			continue;
-		sink->take(format("mount.%s.type", mount.mnt_dir).s, mount.mnt_type, sink->arg);
-		sink->take(format("mount.%s.options", mount.mnt_dir).s, mount.mnt_opts, sink->arg);
-		if (*mount.mnt_fsname == '/')
-			device_facts(sink, &mount);
+		sink->take(path_of("mount.%s.type", point).s, mnt_fs_get_fstype(mount), sink->arg);
+		sink->take(path_of("mount.%s.options", point).s, mnt_fs_get_options(mount) ?: "",
+			   sink->arg);
+		if (source && *source == '/')
+			device_facts(sink, mount);
 		n++;
 	}
-	endmntent(table);
+	mnt_free_iter(iter);
+	mnt_unref_table(table);
 }
 
 /* Of any cgroup, since the usual remedy is a limit on a neighbour that is not being traced. */
@@ -187,7 +154,7 @@ static void io_limit_facts(const struct fact_sink *sink)
 		if (!read_value(path, value))
 			continue;
 		*strrchr(path, '/') = '.';
-		sink->take(format("cgroup.%s", path + strlen(CGROUP_ROOT)).s, value, sink->arg);
+		sink->take(path_of("cgroup.%s", path + strlen(CGROUP_ROOT)).s, value, sink->arg);
 		n++;
 	}
 	globfree(&files);
@@ -201,8 +168,8 @@ void machine_facts(const struct fact_sink *sink)
 	uname(&names);
 	sink->take("host.name", names.nodename, sink->arg);
 	sink->take("host.architecture", names.machine, sink->arg);
-	sink->take("host.cpus", format("%ld", sysconf(_SC_NPROCESSORS_ONLN)).s, sink->arg);
-	sink->take("host.memory_mib", format("%ld", mib).s, sink->arg);
+	sink->take("host.cpus", path_of("%ld", sysconf(_SC_NPROCESSORS_ONLN)).s, sink->arg);
+	sink->take("host.memory_mib", path_of("%ld", mib).s, sink->arg);
 	sink->take("kernel.release", names.release, sink->arg);
 	file_facts(sink, "vm", "/proc/sys/vm", vm_files);
 	disk_facts(sink);
@@ -212,6 +179,6 @@ void machine_facts(const struct fact_sink *sink)
 
 void cgroup_facts(const struct fact_sink *sink, const char *cgroup)
 {
-	file_facts(sink, format("cgroup.%s", cgroup).s, format(CGROUP_ROOT "%s", cgroup).s,
+	file_facts(sink, path_of("cgroup.%s", cgroup).s, path_of(CGROUP_ROOT "%s", cgroup).s,
 		   cgroup_files);
 }

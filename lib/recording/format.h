@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The numbers of Documentation/recording-format.rst.  They are only ever appended. */
+/*
+ * A recording is the module's own messages, never decoded on the way in, and so it is
+ * read by the code that reads a session.  recorder.c and reader.c deal in checked and
+ * compressed blocks (blocks.c) of notes (notes.c), of records set out in columns
+ * (columns.c), and of tracepoints' events (instance.c, events.c).
+ *
+ * These are the numbers of Documentation/recording-format.rst.  They are only ever appended.
+ */
 #ifndef IOSPAN_RECORDING_FORMAT_H
 #define IOSPAN_RECORDING_FORMAT_H
 

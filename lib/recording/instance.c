@@ -49,7 +49,7 @@ int instance_new(struct iospan *io, struct instance **result)
 	struct instance *instance = calloc(1, sizeof(*instance) + n_cpus * sizeof(void *));
 
 	if (!instance)
-		return iospan_fail(io, -ENOMEM, "out of memory");
+		return fail_for_memory(io);
 	*instance = (struct instance){ .io = io, .dead_man = -1, .n_cpus = n_cpus };
 	if (!set_up(instance)) {
 		*result = instance;
@@ -57,8 +57,8 @@ int instance_new(struct iospan *io, struct instance **result)
 	}
 	error = errno ?: EIO;
 	instance_free(instance);
-	return iospan_fail(io, -error, "recording tracepoints needs write access to tracefs: %s",
-			   strerror(error));
+	return fail(io, -error, "recording tracepoints needs write access to tracefs: %s",
+		    strerror(error));
 }
 
 void instance_free(struct instance *instance)
@@ -88,9 +88,9 @@ int instance_enable(struct instance *instance, const char *name)
 	if (*name && !strpbrk(name, "! \t\n") &&
 	    tracefs_instance_file_append(instance->tracefs, "set_event", name) > 0)
 		return 0;
-	return iospan_fail(instance->io, -ENOENT,
-			   "this kernel has no tracepoint \"%s\"; see %s/available_events", name,
-			   tracefs_tracing_dir());
+	return fail(instance->io, -ENOENT,
+		    "this kernel has no tracepoint \"%s\"; see %s/available_events", name,
+		    tracefs_tracing_dir());
 }
 
 int instance_formats(struct instance *instance, instance_format_fn fn, void *arg)
@@ -104,8 +104,8 @@ int instance_formats(struct instance *instance, instance_format_fn fn, void *arg
 		text = tracefs_event_file_read(instance->tracefs, system, event, "format", NULL);
 		error = text ? fn(system, text, arg) : -ENOENT;
 		if (error)
-			iospan_fail(instance->io, error, "cannot keep the format of %s:%s: %s",
-				    system, event, strerror(-error));
+			fail(instance->io, error, "cannot keep the format of %s:%s: %s",
+			     system, event, strerror(-error));
 		free(text);
 	}
 	free(list);
@@ -119,7 +119,7 @@ static int drain_cpu(struct instance *instance, int cpu, instance_event_fn fn, v
 	unsigned long long time;
 
 	if (!page)
-		return iospan_fail(instance->io, -ENOMEM, "out of memory");
+		return fail_for_memory(instance->io);
 	/* Reading may itself cause events, so there need never be an end. */
 	for (int left = 2 * BUFFER_KIB * 1024 / size; left && !error; left--) {
 		if (tracefs_cpu_read(instance->cpus[cpu], page, true) <= 0)

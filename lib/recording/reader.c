@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reading a recording, which may be cut short, damaged or hostile, a block at a time. */
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/attribute.h"
+#include "base/message.h"
 #include "base/options.h"
 #include "recording/blocks.h"
 #include "recording/columns.h"
@@ -20,7 +19,7 @@ struct iospan_reader {
 	uint32_t blocks_seen;		/* their notes and counts are taken once */
 	bool first_sight;		/* of the present block */
 	size_t n_attachments;		/* so far in this walk */
-	char error[256];
+	struct message error;
 
 	struct notes notes;
 	struct columns columns;
@@ -51,18 +50,7 @@ void iospan_reader_free(struct iospan_reader *reader)
 
 const char *iospan_reader_error(const struct iospan_reader *reader)
 {
-	return reader->error;
-}
-
-__attribute__((format(printf, 3, 4)))
-static int fail(struct iospan_reader *reader, int error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(reader->error, sizeof(reader->error), format, args);
-	va_end(args);
-	return error;
+	return reader->error.text;
 }
 
 static int explain(struct iospan_reader *reader, int error)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/attribute.h"
-#include "machine/facts.h"
+#include "machine/machine.h"
 #include "recording/blocks.h"
 #include "recording/columns.h"
 #include "recording/events.h"
@@ -72,8 +72,8 @@ void iospan_recorder_free(struct iospan_recorder *r)
 static int check_write(struct iospan_recorder *r, int error)
 {
 	if (error && !r->error)
-		r->error = iospan_fail(r->io, error, "cannot write the recording: %s",
-				       strerror(-error));
+		r->error = fail(r->io, error, "cannot write the recording: %s",
+				strerror(-error));
 	return r->error;
 }
 
@@ -116,22 +116,9 @@ static void *reserve(struct iospan_recorder *r, struct pending *pending, size_t 
 	return pending->bytes + pending->size - size;
 }
 
-/* Begin an attribute at "at", padding and all.  Returns where its payload goes. */
-static void *frame(void *at, unsigned int type, size_t size)
-{
-	memset((char *)at + NLA_ALIGN(size), 0, NLA_ALIGNTO);
-	*(struct nlattr *)at = (struct nlattr){ NLA_HDRLEN + size, type };
-	return (char *)at + NLA_HDRLEN;
-}
-
-static size_t room_for(size_t size)
-{
-	return NLA_HDRLEN + NLA_ALIGN(size);
-}
-
 static void *add(struct iospan_recorder *r, struct pending *pending, unsigned int type, size_t size)
 {
-	return frame(reserve(r, pending, room_for(size)), type, size);
+	return attribute_frame(reserve(r, pending, attribute_room(size)), type, size);
 }
 
 struct member {
@@ -149,12 +136,12 @@ static int add_note(struct iospan_recorder *r, enum note type, const struct memb
 	char *at;
 
 	for (const struct member *m = members; m->type; m++)
-		size += room_for(m->size);
+		size += attribute_room(m->size);
 	if (size > UINT16_MAX - NLA_HDRLEN)
-		return iospan_fail(r->io, -E2BIG, "a name and its value are past the limit of 64 KiB");
+		return fail(r->io, -E2BIG, "a name and its value are past the limit of 64 KiB");
 	at = add(r, &r->notes, type, size);
-	for (const struct member *m = members; m->type; at += room_for(m++->size))
-		memcpy(frame(at, m->type, m->size), m->data, m->size);
+	for (const struct member *m = members; m->type; at += attribute_room(m++->size))
+		memcpy(attribute_frame(at, m->type, m->size), m->data, m->size);
 	return r->error;
 }
 
@@ -236,7 +223,7 @@ int iospan_recorder_trace(struct iospan_recorder *r, const char *event)
 {
 	r->formats = r->formats ?: event_formats_new();
 	if (!r->formats)
-		return iospan_fail(r->io, -ENOMEM, "out of memory");
+		return fail_for_memory(r->io);
 	return (r->instance ? 0 : instance_new(r->io, &r->instance)) ?:
 	       instance_enable(r->instance, event);
 }
@@ -265,7 +252,7 @@ int iospan_recorder_feed(const void *batch, size_t size, void *recorder)
 	struct iospan_recorder *r = recorder;
 
 	if (size % NLA_ALIGNTO || size > COLUMNS_BYTES)
-		return iospan_fail(r->io, -EINVAL, "that is not a batch of records");
+		return fail(r->io, -EINVAL, "that is not a batch of records");
 	memcpy(reserve(r, &r->records, size), batch, size);
 	return r->error;
 }
@@ -315,7 +302,7 @@ static int take_event(const struct event_header *header, const void *payload, si
 	if (event_scrub(r->formats, payload, size, record + sizeof(*header)))
 		r->events_pending++;
 	else
-		r->events.size -= room_for(sizeof(*header) + size);
+		r->events.size -= attribute_room(sizeof(*header) + size);
 	return r->error;
 }
 
@@ -349,16 +336,16 @@ int iospan_recorder_attach(struct iospan_recorder *r, const char *name, const ch
 
 	/* It would grow as fast as it is read. */
 	if (same_file(fd, r->file.fd))
-		return iospan_fail(r->io, -EINVAL, "the attachment \"%s\" is the recording itself", name);
+		return fail(r->io, -EINVAL, "the attachment \"%s\" is the recording itself", name);
 	if (++r->n_attachments > ATTACHMENTS_MAX)
-		return iospan_fail(r->io, -E2BIG, "a recording has at most %d attachments",
-				   ATTACHMENTS_MAX);
+		return fail(r->io, -E2BIG, "a recording has at most %d attachments",
+			    ATTACHMENTS_MAX);
 	error = add_note(r, NOTE_ATTACHMENT, (struct member[]){
 			 STRING(NAME, name), STRING(CATEGORY, format), {} }) ?: flush(r, &r->notes);
 	while (!error && size) {
 		size = TEMP_FAILURE_RETRY(read(fd, r->file.content, sizeof(r->file.content)));
 		if (size < 0)
-			return iospan_fail(r->io, -errno, "cannot read the attachment \"%s\": %m", name);
+			return fail(r->io, -errno, "cannot read the attachment \"%s\": %m", name);
 		if (size)
 			error = check_write(r, block_write(&r->file, BLOCK_DATA, size, 0, UINT64_MAX));
 	}

@@ -4,12 +4,10 @@
  * buffer, because libnl copies each of them and drops the kernel's explanation.
  */
 #include <libkmod.h>
-#include <libmnl/libmnl.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/attribute.h"
 #include "base/descriptor.h"
@@ -22,8 +20,10 @@ struct iospan *iospan_new(void)
 {
 	struct iospan *io = calloc(1, sizeof(*io));
 
-	if (io)
-		strcpy(io->session, IOSPAN_DEFAULT_SESSION);
+	if (!io)
+		return NULL;
+	strcpy(io->session, IOSPAN_DEFAULT_SESSION);
+	io->stage_limit = IOSPAN_STAGES_MAX;
 	return io;
 }
 
@@ -47,24 +47,16 @@ static void disconnect(struct iospan *io)
 
 void iospan_free(struct iospan *io)
 {
-	if (io)
-		disconnect(io);
+	if (!io)
+		return;
+	disconnect(io);
+	pool_release(&io->resolved);
 	free(io);
 }
 
 const char *iospan_error(const struct iospan *io)
 {
-	return io->error;
-}
-
-int iospan_fail(struct iospan *io, int error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(io->error, sizeof(io->error), format, args);
-	va_end(args);
-	return error;
+	return io->error.text;
 }
 
 static int open_socket(struct iospan *io, struct nl_sock **socket, uint64_t *cookie)
@@ -74,8 +66,8 @@ static int open_socket(struct iospan *io, struct nl_sock **socket, uint64_t *coo
 	*socket = nl_socket_alloc();
 	error = *socket ? genl_connect(*socket) : -NLE_NOMEM;
 	if (error)
-		return iospan_fail(io, -ENOTCONN, "cannot open a netlink socket: %s",
-				   nl_geterror(error));
+		return fail(io, -ENOTCONN, "cannot open a netlink socket: %s",
+			    nl_geterror(error));
 	nl_socket_set_buffer_size(*socket, SOCKET_BUFFER, 0);
 	fd = nl_socket_get_fd(*socket);
 	*cookie = socket_cookie(fd);
@@ -111,18 +103,18 @@ static int load_module(struct iospan *io)
 	case 0:
 		return 0;
 	case -ENOPKG:
-		return iospan_fail(io, -ENOPKG,
-				   "the iospan module is not loaded, nor installed for this kernel; install iospan-dkms, or insmod iospan.ko");
+		return fail(io, -ENOPKG,
+			    "the iospan module is not loaded, nor installed for this kernel; install iospan-dkms, or insmod iospan.ko");
 	case -EPERM:
-		return iospan_fail(io, error,
-				   "the iospan module is not loaded, and loading it is not permitted; run \"modprobe iospan\" as root");
+		return fail(io, error,
+			    "the iospan module is not loaded, and loading it is not permitted; run \"modprobe iospan\" as root");
 	case -EKEYREJECTED:
 	case -ENOKEY:
-		return iospan_fail(io, error,
-				   "cannot load the iospan module: this kernel wants it signed with an enrolled key");
+		return fail(io, error,
+			    "cannot load the iospan module: this kernel wants it signed with an enrolled key");
 	default:
-		return iospan_fail(io, -abs(error), "cannot load the iospan module: %s; see dmesg",
-				   strerror(abs(error)));
+		return fail(io, -abs(error), "cannot load the iospan module: %s; see dmesg",
+			    strerror(abs(error)));
 	}
 }
 
@@ -139,8 +131,8 @@ static int resolve_family(struct iospan *io)
 	io->family = genl_ctrl_resolve(io->queries, IOSPAN_FAMILY_NAME);
 	if (io->family > 0)
 		return 0;
-	return iospan_fail(io, -ENOPKG, "the iospan module does not answer: %s",
-			   nl_geterror(io->family));
+	return fail(io, -ENOPKG, "the iospan module does not answer: %s",
+		    nl_geterror(io->family));
 }
 
 static int connect_once(struct iospan *io)
@@ -148,7 +140,7 @@ static int connect_once(struct iospan *io)
 	int error;
 
 	if (is_lost(io->queries, io->queries_cookie) || is_lost(io->events, io->events_cookie))
-		return iospan_fail(io, -EBADF, "the program has closed the connection's descriptors");
+		return fail(io, -EBADF, "the program has closed the connection's descriptors");
 	if (io->family)
 		return 0;
 	error = open_socket(io, &io->queries, &io->queries_cookie) ?:
@@ -166,7 +158,7 @@ int iospan_message(struct iospan *io, unsigned int command, int flags, struct nl
 		return error;
 	*message = nlmsg_alloc_size(REQUEST_MAX);
 	if (!*message)
-		return iospan_fail(io, -ENOMEM, "out of memory");
+		return fail_for_memory(io);
 	genlmsg_put(*message, NL_AUTO_PORT, NL_AUTO_SEQ, io->family, 0, flags, command,
 		    IOSPAN_FAMILY_VERSION);
 	return 0;
@@ -186,12 +178,12 @@ int iospan_session_message(struct iospan *io, unsigned int command, int flags,
 static const char *explanation(const struct nlmsghdr *header)
 {
 	size_t skip = header->nlmsg_type == NLMSG_DONE ? sizeof(int) : sizeof(struct nlmsgerr);
-	size_t size = mnl_nlmsg_get_payload_len(header);
+	size_t size = nlmsg_datalen(header);
 	struct attributes walk;
 
 	if (!(header->nlmsg_flags & NLM_F_ACK_TLVS) || size < skip)
 		return NULL;
-	walk = attributes_in(mnl_nlmsg_get_payload_offset(header, skip), size - skip);
+	walk = attributes_in((char *)nlmsg_data(header) + skip, size - skip);
 	while (attribute_next(&walk))
 		if (walk.type == NLMSGERR_ATTR_MSG)
 			return attribute_string(&walk);
@@ -200,13 +192,13 @@ static const char *explanation(const struct nlmsghdr *header)
 
 static int outcome(struct iospan *io, const struct nlmsghdr *header)
 {
-	int error = *(const int *)mnl_nlmsg_get_payload(header);
+	int error = *(const int *)nlmsg_data(header);
 	const char *words;
 
 	if (error >= 0)
 		return 0;
 	if (error == -ESRCH)
-		return iospan_fail(io, error, "there is no session named \"%s\"", io->session);
+		return fail(io, error, "there is no session named \"%s\"", io->session);
 	words = explanation(header);
 	if (words && !strncmp(words, "iospan: ", 8))
 		words += 8;
@@ -214,35 +206,35 @@ static int outcome(struct iospan *io, const struct nlmsghdr *header)
 		      !strcmp(words, "Unsupported attribute")))
 		error = -EOPNOTSUPP;
 	else if (words)
-		return iospan_fail(io, error, "%s", words);
+		return fail(io, error, "%s", words);
 
 	switch (error) {
 	case -EPERM:
-		return iospan_fail(io, error,
-				   "this needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
+		return fail(io, error,
+			    "this needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
 	case -EOPNOTSUPP:
-		return iospan_fail(io, error,
-				   "the loaded module is older than libiospan %s, and lacks what this needs",
-				   IOSPAN_VERSION);
+		return fail(io, error,
+			    "the loaded module is older than libiospan %s, and lacks what this needs",
+			    IOSPAN_VERSION);
 	case -ENOENT:
-		return iospan_fail(io, error, "the iospan module has been unloaded");
+		return fail(io, error, "the iospan module has been unloaded");
 	default:
-		return iospan_fail(io, error, "the module refused: %s", strerror(-error));
+		return fail(io, error, "the module refused: %s", strerror(-error));
 	}
 }
 
 static int deliver(struct iospan *io, const struct nlmsghdr *header, iospan_batch_fn fn, void *arg)
 {
-	const struct genlmsghdr *genl = mnl_nlmsg_get_payload(header);
+	const struct genlmsghdr *genl = nlmsg_data(header);
 	int result;
 
 	if (genl->version != IOSPAN_FAMILY_VERSION)
-		return iospan_fail(io, -EPROTO,
-				   "the loaded module speaks version %u of the interface, and libiospan %s speaks version %u",
-				   genl->version, IOSPAN_VERSION, IOSPAN_FAMILY_VERSION);
-	result = fn(genl + 1, mnl_nlmsg_get_payload_len(header) - GENL_HDRLEN, arg);
+		return fail(io, -EPROTO,
+			    "the loaded module speaks version %u of the interface, and libiospan %s speaks version %u",
+			    genl->version, IOSPAN_VERSION, IOSPAN_FAMILY_VERSION);
+	result = fn(genl + 1, nlmsg_datalen(header) - GENL_HDRLEN, arg);
 	if (result < 0)
-		iospan_fail(io, result, "cannot take the module's reply: %s", strerror(-result));
+		fail(io, result, "cannot take the module's reply: %s", strerror(-result));
 	return result;
 }
 
@@ -252,12 +244,12 @@ static int receive(struct iospan *io, int fd, uint32_t sequence, iospan_batch_fn
 	int result = 0;
 
 	for (;;) {
-		const struct nlmsghdr *header = (const void *)io->buffer;
+		struct nlmsghdr *header = (void *)io->buffer;
 		int left = TEMP_FAILURE_RETRY(recv(fd, io->buffer, sizeof(io->buffer), 0));
 
 		if (left < 0)
-			return iospan_fail(io, -errno, "cannot read from the module: %m");
-		for (; mnl_nlmsg_ok(header, left); header = mnl_nlmsg_next(header, &left)) {
+			return fail(io, -errno, "cannot read from the module: %m");
+		for (; nlmsg_ok(header, left); header = nlmsg_next(header, &left)) {
 			if (header->nlmsg_seq != sequence)
 				continue;
 			if (header->nlmsg_type == NLMSG_DONE || header->nlmsg_type == NLMSG_ERROR)
@@ -276,7 +268,7 @@ int iospan_exchange(struct iospan *io, struct nl_sock *socket, struct nl_msg *me
 
 	nlmsg_free(message);
 	if (sent < 0)
-		return iospan_fail(io, -ECOMM, "cannot write to the module: %s", nl_geterror(sent));
+		return fail(io, -ECOMM, "cannot write to the module: %s", nl_geterror(sent));
 	return receive(io, nl_socket_get_fd(socket), sequence, fn, arg);
 }
 

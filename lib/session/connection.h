@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The sockets to the module, for the rest of the library. */
+/*
+ * Talking to the module.  A connection is two netlink sockets and the name of one
+ * session.  This folder sends requests: control.c makes and changes sessions, query.c
+ * asks what they hold, follow.c reads their records, and resolve.c turns a filter into
+ * what the module compares.  The replies are decoded in stream/.
+ */
 #ifndef IOSPAN_CONNECTION_H
 #define IOSPAN_CONNECTION_H
 
+#include "base/message.h"
+#include "base/pool.h"
 #include "iospan.h"
 
 struct nl_msg;
@@ -21,13 +28,11 @@ struct iospan {
 	char session[IOSPAN_NAME_MAX];
 	uint64_t cursor;
 	uint64_t span_cursor;
-	char error[256];
+	uint32_t stage_limit;		/* of the requests that it gives */
+	struct pool resolved;		/* the names of the last filter */
+	struct message error;
 	uint32_t buffer[2 * IOSPAN_MESSAGE_MAX / sizeof(uint32_t)];
 };
-
-/* Set iospan_error(), and return "error". */
-int iospan_fail(struct iospan *io, int error, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
 
 /* Connect if need be, and begin a message, to which nla_put() can add a page. */
 int iospan_message(struct iospan *io, unsigned int command, int flags, struct nl_msg **message);

@@ -44,18 +44,18 @@ static int take_settings(struct iospan *io, struct iospan_settings *ours,
 			 const struct iospan_settings *theirs)
 {
 	if (!options_copy(ours, sizeof(*ours), theirs))
-		return iospan_fail(io, -EINVAL, "the settings have no size, or need a newer libiospan");
+		return fail(io, -EINVAL, "the settings have no size, or need a newer libiospan");
 	if (too_long(ours->comm) || too_long(ours->cgroup) || too_long(ours->path))
-		return iospan_fail(io, -ENAMETOOLONG, "a filter is longer than %d bytes",
-				   PATH_MAX - 1);
+		return fail(io, -ENAMETOOLONG, "a filter is longer than %d bytes",
+			    PATH_MAX - 1);
 	return 0;
 }
 
 static int choose(struct iospan *io, const char *name)
 {
 	if (!*name || strlen(name) >= sizeof(io->session))
-		return iospan_fail(io, -EINVAL, "a session's name has 1 to %d bytes",
-				   IOSPAN_NAME_MAX - 1);
+		return fail(io, -EINVAL, "a session's name has 1 to %d bytes",
+			    IOSPAN_NAME_MAX - 1);
 	memmove(io->session, name, strlen(name) + 1);
 	io->cursor = 0;
 	io->span_cursor = 0;

@@ -41,8 +41,8 @@ int iospan_follow(struct iospan *io, unsigned int flags, const uint32_t *mute_pi
 	int error;
 
 	if (n > IOSPAN_FILTER_MAX)
-		return iospan_fail(io, -E2BIG, "at most %d processes can be muted",
-				   IOSPAN_FILTER_MAX);
+		return fail(io, -E2BIG, "at most %d processes can be muted",
+			    IOSPAN_FILTER_MAX);
 	error = iospan_session_message(io, IOSPAN_CMD_SESSION_FOLLOW, 0, &message);
 	if (error)
 		return error;

@@ -15,13 +15,18 @@ int iospan_model_get(struct iospan *io, struct iospan_model **model)
 
 	*model = iospan_model_new();
 	if (!*model)
-		return iospan_fail(io, -ENOMEM, "out of memory");
+		return fail_for_memory(io);
 	error = iospan_query(io, IOSPAN_CMD_MODEL_GET, 0, iospan_model_decode, *model);
 	if (error) {
 		iospan_model_free(*model);
 		*model = NULL;
 	}
 	return error;
+}
+
+void iospan_use_model(struct iospan *io, const struct iospan_model *model)
+{
+	io->stage_limit = iospan_model_limit(model);
 }
 
 int iospan_session_get(struct iospan *io, struct iospan_session **session)
@@ -66,7 +71,7 @@ int iospan_totals_get(struct iospan *io, uint32_t keys, struct iospan_totals **t
 
 	*totals = iospan_totals_new();
 	if (!*totals)
-		return iospan_fail(io, -ENOMEM, "out of memory");
+		return fail_for_memory(io);
 	error = iospan_query(io, IOSPAN_CMD_TOTALS_GET, keys, iospan_totals_decode, *totals);
 	if (error) {
 		iospan_totals_free(*totals);
@@ -103,7 +108,8 @@ static int ask(struct iospan *io, unsigned int command, const uint64_t *id,
 	int result;
 
 	if (!walk.decoder)
-		return iospan_fail(io, -ENOMEM, "out of memory");
+		return fail_for_memory(io);
+	iospan_decoder_limit(walk.decoder, io->stage_limit);
 	result = iospan_session_message(io, command, id ? 0 : NLM_F_DUMP, &message);
 	if (!result) {
 		if (id)
@@ -124,8 +130,8 @@ int iospan_request_get(struct iospan *io, uint64_t id, iospan_request_fn fn, voi
 	int result = ask(io, IOSPAN_CMD_REQUEST_GET, &id, fn, arg);
 
 	if (result == -ENOENT)
-		iospan_fail(io, result, "session \"%s\" does not retain request %" PRIu64,
-			    io->session, id);
+		fail(io, result, "session \"%s\" does not retain request %" PRIu64,
+		     io->session, id);
 	return result;
 }
 

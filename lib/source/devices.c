@@ -4,41 +4,51 @@
  * not in one made by release 0.1.  An I/O that went down a stack says the rest.
  */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/base.h"
 #include "base/pool.h"
-#include "iospan.h"
+#include "machine/machine.h"
+#include "source/devices.h"
 
 /* Far more than a machine has, and few enough that no file makes a search long. */
 #define DEVICES_MAX	2048
 #define BELOW_MAX	64
+#define LISTED_MAX	32
 
 struct device {
-	struct iospan_device public;
+	const char *name;		/* the kernel's, as in a request */
+	const char *alias;		/* the mapper's, or NULL */
+	bool used;			/* by a request */
 	bool chosen;
 	size_t n_below;
 	const struct device *below[BELOW_MAX];
 };
 
-struct iospan_devices {
-	const struct iospan_recording *recording;
+struct mount {
+	const struct mount *earlier;
+	const char *fact;
+	const char *device;
+};
+
+struct devices {
+	const struct mount *mounts;
 	struct pool pool;
 	size_t n;
 	struct device *by_name[DEVICES_MAX];
 };
 
 /* Where a name is, or else where it would go. */
-static size_t position(const struct iospan_devices *devices, const char *name)
+static size_t position(const struct devices *devices, const char *name)
 {
 	size_t low = 0, high = devices->n;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (strcmp(devices->by_name[middle]->public.name, name) < 0)
+		if (strcmp(devices->by_name[middle]->name, name) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -46,16 +56,16 @@ static size_t position(const struct iospan_devices *devices, const char *name)
 	return low;
 }
 
-static struct device *find(const struct iospan_devices *devices, const char *name)
+static struct device *find(const struct devices *devices, const char *name)
 {
 	size_t i = position(devices, name);
 
-	return i < devices->n && !strcmp(devices->by_name[i]->public.name, name) ?
+	return i < devices->n && !strcmp(devices->by_name[i]->name, name) ?
 	       devices->by_name[i] : NULL;
 }
 
 /* NULL if there is no room. */
-static struct device *admit(struct iospan_devices *devices, const char *name)
+static struct device *admit(struct devices *devices, const char *name)
 {
 	struct device *device = find(devices, name);
 	size_t i;
@@ -66,7 +76,7 @@ static struct device *admit(struct iospan_devices *devices, const char *name)
 	name = pool_string(&devices->pool, name);
 	if (!device || !name)
 		return NULL;
-	device->public.name = name;
+	device->name = name;
 	i = position(devices, name);
 	memmove(&devices->by_name[i + 1], &devices->by_name[i], (devices->n++ - i) * sizeof(void *));
 	devices->by_name[i] = device;
@@ -84,31 +94,45 @@ static void stack(struct device *upper, const struct device *lower)
 		upper->below[upper->n_below++] = lower;
 }
 
-static const char *without(const char *prefix, const char *text)
+static bool is_mount(const char *fact)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
+	return without("mount.", fact) != fact && !strcmp(strrchr(fact, '.'), ".device");
+}
+
+void devices_take_mount(const char *fact, const char *value, void *arg)
+{
+	struct devices *devices = arg;
+	struct mount mount = { .earlier = devices->mounts };
+
+	if (!is_mount(fact))
+		return;
+	mount.fact = pool_string(&devices->pool, fact);
+	mount.device = pool_string(&devices->pool, value);
+	devices->mounts = pool_copy(&devices->pool, &mount, sizeof(mount));
 }
 
 /* "block.DEVICE.PROPERTY", or "mount.POINT.device". */
-static void take_fact(struct iospan_devices *devices, const struct iospan_fact *fact)
+void devices_take_fact(const char *fact, const char *value, void *arg)
 {
-	const char *subject = without("block.", fact->name), *property = strrchr(subject, '.');
-	char name[IOSPAN_DEVICE_NAME_SIZE];
+	const char *subject = without("block.", fact), *property = strrchr(subject, '.');
+	struct devices *devices = arg;
+	char name[DEVICE_NAME_SIZE];
 	struct device *device;
 
 	if (!property)
 		return;
-	if (without("mount.", fact->name) != fact->name && !strcmp(property, ".device"))
-		admit(devices, fact->value);
-	if (subject == fact->name)
+	devices_take_mount(fact, value, devices);
+	if (is_mount(fact))
+		admit(devices, value);
+	if (subject == fact)
 		return;
 	snprintf(name, sizeof(name), "%.*s", (int)(property - subject), subject);
 	device = admit(devices, name);
 	if (device && !strcmp(property, ".name"))
-		device->public.alias = fact->value;
+		device->alias = pool_string(&devices->pool, value);
 	if (strcmp(property, ".disk") && strcmp(property, ".built_on"))
 		return;
-	for (const char *at = fact->value; *at; at += strspn(at, ",")) {
+	for (const char *at = value; *at; at += strspn(at, ",")) {
 		size_t length = strcspn(at, ",");
 
 		snprintf(name, sizeof(name), "%.*s", (int)length, at);
@@ -117,35 +141,25 @@ static void take_fact(struct iospan_devices *devices, const struct iospan_fact *
 	}
 }
 
-struct iospan_devices *iospan_devices_new(const struct iospan_recording *recording)
+struct devices *devices_new(void)
 {
-	struct iospan_devices *devices = calloc(1, sizeof(*devices));
-
-	if (!devices)
-		return NULL;
-	devices->recording = recording;
-	for (size_t i = 0; i < recording->n_facts; i++)
-		take_fact(devices, &recording->facts[i]);
-	if (!devices->pool.failed)
-		return devices;
-	iospan_devices_free(devices);
-	return NULL;
+	return calloc(1, sizeof(struct devices));
 }
 
-void iospan_devices_free(struct iospan_devices *devices)
+void devices_free(struct devices *devices)
 {
 	if (devices)
 		pool_release(&devices->pool);
 	free(devices);
 }
 
-int iospan_devices_learn(const struct iospan_request *request, void *arg)
+int devices_learn(const struct iospan_request *request, void *arg)
 {
-	struct iospan_devices *devices = arg;
+	struct devices *devices = arg;
 	struct device *device = request->device ? admit(devices, request->device) : NULL;
 
 	if (device)
-		device->public.used = true;
+		device->used = true;
 	for (size_t i = 0; i < request->n_ios; i++) {
 		const struct iospan_io *io = request->ios[i];
 
@@ -155,24 +169,7 @@ int iospan_devices_learn(const struct iospan_request *request, void *arg)
 	return devices->pool.failed ? -ENOMEM : 0;
 }
 
-void iospan_device_name(const char *typed, char name[IOSPAN_DEVICE_NAME_SIZE])
-{
-	const char *rest = without("mapper/", without("/dev/", typed)), *slash = strchr(rest, '/');
-	bool lvm = slash && slash != rest && slash == strrchr(rest, '/') && slash[1];
-	size_t n = 0;
-
-	/* LVM joins its two names with a dash, and so doubles those within them. */
-	for (; *rest && n + 2 < IOSPAN_DEVICE_NAME_SIZE; rest++) {
-		if (lvm && *rest == '-')
-			name[n++] = '-';
-		name[n++] = (char)(lvm && rest == slash ? '-' : *rest);
-	}
-	while (*rest && n + 1 < IOSPAN_DEVICE_NAME_SIZE)
-		name[n++] = *rest++;
-	name[n] = '\0';
-}
-
-static const char *mounted_on(const struct iospan_recording *recording, const char *point)
+static const char *mounted_on(const struct devices *devices, const char *point)
 {
 	size_t length = strlen(point);
 	char fact[PATH_MAX + 16];
@@ -180,19 +177,22 @@ static const char *mounted_on(const struct iospan_recording *recording, const ch
 	while (length > 1 && point[length - 1] == '/')
 		length--;
 	snprintf(fact, sizeof(fact), "mount.%.*s.device", (int)length, point);
-	return iospan_recording_fact(recording, fact);
+	for (const struct mount *mount = devices->mounts; mount; mount = mount->earlier)
+		if (!strcmp(mount->fact, fact))
+			return mount->device;
+	return NULL;
 }
 
-static struct device *find_typed(const struct iospan_devices *devices, const char *typed)
+static struct device *find_typed(const struct devices *devices, const char *typed)
 {
-	const char *mounted = mounted_on(devices->recording, typed);
-	char name[IOSPAN_DEVICE_NAME_SIZE];
+	const char *mounted = mounted_on(devices, typed);
+	char name[DEVICE_NAME_SIZE];
 
 	if (mounted || find(devices, typed))
 		return find(devices, mounted ?: typed);
-	iospan_device_name(typed, name);
+	block_name(typed, name);
 	for (size_t i = 0; i < devices->n; i++) {
-		const char *alias = devices->by_name[i]->public.alias;
+		const char *alias = devices->by_name[i]->alias;
 
 		if (alias && !strcmp(alias, name))
 			return devices->by_name[i];
@@ -200,7 +200,7 @@ static struct device *find_typed(const struct iospan_devices *devices, const cha
 	return find(devices, name);
 }
 
-static void choose(struct iospan_devices *devices, struct device *device)
+static void choose(struct devices *devices, struct device *device)
 {
 	device->chosen = true;
 	for (size_t i = 0; i < devices->n; i++) {
@@ -212,24 +212,47 @@ static void choose(struct iospan_devices *devices, struct device *device)
 	}
 }
 
-int iospan_devices_choose(struct iospan_devices *devices, const char *name)
+int devices_choose(struct devices *devices, const char *typed)
 {
-	struct device *device = find_typed(devices, name);
+	struct device *device;
 
+	if (devices->pool.failed)
+		return -ENOMEM;
+	device = find_typed(devices, typed);
 	if (!device)
 		return -ENODEV;
 	choose(devices, device);
 	return 0;
 }
 
-bool iospan_devices_chosen(const struct iospan_devices *devices, const char *kernel_name)
+bool devices_chosen(const struct devices *devices, const char *kernel_name)
 {
 	const struct device *device = kernel_name ? find(devices, kernel_name) : NULL;
 
 	return device && device->chosen;
 }
 
-const struct iospan_device *iospan_devices_at(const struct iospan_devices *devices, size_t index)
+const char *devices_list(struct devices *devices, bool only_used)
 {
-	return index < devices->n ? &devices->by_name[index]->public : NULL;
+	char *text = NULL;
+	size_t size, listed = 0, i;
+	FILE *file = open_memstream(&text, &size);
+	const char *list;
+
+	if (!file)
+		return "unknown";
+	for (i = 0; i < devices->n && listed < LISTED_MAX; i++) {
+		const struct device *device = devices->by_name[i];
+
+		if (only_used && !device->used)
+			continue;
+		fprintf(file, "%s%s", listed++ ? ", " : "", device->name);
+		if (device->alias)
+			fprintf(file, " (%s)", device->alias);
+	}
+	fputs(i < devices->n ? ", ..." : listed ? "" : "none", file);
+	fclose(file);
+	list = pool_string(&devices->pool, text);
+	free(text);
+	return list ?: "unknown";
 }

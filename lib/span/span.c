@@ -4,6 +4,9 @@
  * calling thread.  The caller picks the id, so nothing waits for a reply, and
  * refusals are collected once a clock tick.  When they say that nobody listens,
  * opening a span only reads a coarse clock for the next second.
+ *
+ * This folder is also libiospan-span, which needs only the C library.  So it uses
+ * nothing else but inline headers, and puts its few attributes together itself.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -15,11 +18,10 @@
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
-#include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 
+#include "base/attribute.h"
 #include "base/descriptor.h"
-#include "iospan.h"
 
 #define BACK_OFF_NS	1000000000ull
 #define REQUEST_BYTES	1024	/* the longest span takes about 600 */
@@ -45,7 +47,8 @@ static __thread struct {
 
 struct request {
 	struct nlmsghdr header;
-	char payload[REQUEST_BYTES];
+	struct genlmsghdr genl;
+	char attributes[REQUEST_BYTES];
 };
 
 static uint64_t coarse_ns(void)
@@ -96,35 +99,51 @@ __attribute__((constructor)) static void watch_forks(void)
 }
 
 /* The sequence number is the command, so that a refusal says what was refused. */
-static struct nlmsghdr *begin(struct request *request, uint16_t family, uint8_t command)
+static struct request *begin(struct request *request, uint16_t family, uint8_t command)
 {
-	struct nlmsghdr *header = mnl_nlmsg_put_header(request);
-	struct genlmsghdr *genl = mnl_nlmsg_put_extra_header(header, sizeof(*genl));
-
-	header->nlmsg_type = family;
-	header->nlmsg_flags = NLM_F_REQUEST;
-	header->nlmsg_seq = command;
-	genl->cmd = command;
-	genl->version = IOSPAN_FAMILY_VERSION;
-	return header;
+	request->header = (struct nlmsghdr){
+		.nlmsg_len = offsetof(struct request, attributes), .nlmsg_type = family,
+		.nlmsg_flags = NLM_F_REQUEST, .nlmsg_seq = command,
+	};
+	request->genl = (struct genlmsghdr){ .cmd = command, .version = IOSPAN_FAMILY_VERSION };
+	return request;
 }
 
-static int match_family(const struct nlmsghdr *header, void *found)
+/* Returns the attribute, whose length a nest sets again at its end. */
+static struct nlattr *put(struct request *request, unsigned int type, const void *data, size_t size)
 {
-	const struct nlattr *attr;
-	unsigned int id = 0;
-	bool ours = false;
+	char *at = (char *)request + request->header.nlmsg_len;
 
-	mnl_attr_for_each(attr, header, GENL_HDRLEN) {
-		if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
-			id = mnl_attr_get_u16(attr);
-		else if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_NAME)
-			ours = !strcmp(mnl_attr_get_str(attr), IOSPAN_FAMILY_NAME);
+	memcpy(attribute_frame(at, type, size), data, size);
+	request->header.nlmsg_len += attribute_room(size);
+	return (struct nlattr *)at;
+}
+
+static void put_u64(struct request *request, unsigned int type, uint64_t value)
+{
+	put(request, type, &value, sizeof(value));
+}
+
+static void put_string(struct request *request, unsigned int type, const char *string)
+{
+	put(request, type, string, strlen(string) + 1);
+}
+
+/* The number of the family that a message describes, if that is ours; or 0. */
+static unsigned int our_family(const struct nlmsghdr *header)
+{
+	struct attributes walk = attributes_in((const char *)header + NLMSG_SPACE(GENL_HDRLEN),
+					       NLMSG_PAYLOAD(header, GENL_HDRLEN));
+	bool ours = false;
+	uint16_t id = 0;
+
+	while (attribute_next(&walk)) {
+		if (walk.type == CTRL_ATTR_FAMILY_ID)
+			attribute_copy(&walk, &id, sizeof(id));
+		else if (walk.type == CTRL_ATTR_FAMILY_NAME)
+			ours = !strcmp(attribute_string(&walk), IOSPAN_FAMILY_NAME);
 	}
-	if (!ours)
-		return MNL_CB_OK;
-	*(unsigned int *)found = id;
-	return MNL_CB_STOP;
+	return ours ? id : 0;
 }
 
 /* By a dump, because asking for a missing family by name makes the kernel run modprobe. */
@@ -135,12 +154,18 @@ static unsigned int find_family(int fd)
 	struct request request;
 	ssize_t len;
 
-	begin(&request, GENL_ID_CTRL, CTRL_CMD_GETFAMILY)->nlmsg_flags |= NLM_F_DUMP;
+	begin(&request, GENL_ID_CTRL, CTRL_CMD_GETFAMILY)->header.nlmsg_flags |= NLM_F_DUMP;
 	if (send(fd, &request, request.header.nlmsg_len, 0) < 0)
 		return 0;
-	do
-		len = recv(fd, reply, sizeof(reply), MSG_DONTWAIT);
-	while (len > 0 && mnl_cb_run(reply, len, 0, 0, match_family, &family) > MNL_CB_STOP);
+	while (!family && (len = recv(fd, reply, sizeof(reply), MSG_DONTWAIT)) > 0) {
+		struct nlmsghdr *header = (void *)reply;
+
+		for (; !family && NLMSG_OK(header, len); header = NLMSG_NEXT(header, len)) {
+			if (header->nlmsg_type != GENL_ID_CTRL)
+				return 0;
+			family = our_family(header);
+		}
+	}
 	return family;
 }
 
@@ -240,9 +265,9 @@ static int check(const char *name, const struct iospan_span_options *options)
 	return 0;
 }
 
-static void put_arg(struct nlmsghdr *header, const struct iospan_argument *arg)
+static void put_arg(struct request *request, const struct iospan_argument *arg)
 {
-	struct nlattr *nest = mnl_attr_nest_start(header, IOSPAN_A_ARG);
+	struct nlattr *nest = put(request, IOSPAN_A_ARG | NLA_F_NESTED, "", 0);
 	size_t len = strnlen(arg->value, IOSPAN_SPAN_VALUE_MAX - 1);
 	char value[IOSPAN_SPAN_VALUE_MAX];
 
@@ -251,20 +276,20 @@ static void put_arg(struct nlmsghdr *header, const struct iospan_argument *arg)
 		len--;
 	memcpy(value, arg->value, len);
 	value[len] = '\0';
-	mnl_attr_put_strz(header, IOSPAN_A_NAME, arg->name);
-	mnl_attr_put_strz(header, IOSPAN_A_VALUE, value);
-	mnl_attr_nest_end(header, nest);
+	put_string(request, IOSPAN_A_NAME, arg->name);
+	put_string(request, IOSPAN_A_VALUE, value);
+	nest->nla_len = (char *)request + request->header.nlmsg_len - (char *)nest;
 }
 
-static bool put_traceparent(struct nlmsghdr *header, const char *traceparent)
+static bool put_traceparent(struct request *request, const char *traceparent)
 {
 	uint8_t trace_id[IOSPAN_TRACE_ID_SIZE];
 	uint64_t parent_id;
 
 	if (!traceparent || iospan_traceparent_parse(traceparent, trace_id, &parent_id))
 		return false;
-	mnl_attr_put(header, IOSPAN_A_TRACE_ID, sizeof(trace_id), trace_id);
-	mnl_attr_put_u64(header, IOSPAN_A_PARENT_SPAN_ID, parent_id);
+	put(request, IOSPAN_A_TRACE_ID, trace_id, sizeof(trace_id));
+	put_u64(request, IOSPAN_A_PARENT_SPAN_ID, parent_id);
 	return true;
 }
 
@@ -273,7 +298,6 @@ static uint64_t send_open(const char *name, const struct iospan_span_options *op
 			  uint64_t now)
 {
 	unsigned int family = channel.family ?: connect_channel();
-	struct nlmsghdr *header;
 	struct request request;
 	uint64_t id;
 	int fd;
@@ -283,15 +307,15 @@ static uint64_t send_open(const char *name, const struct iospan_span_options *op
 		return 0;
 	}
 	id = new_id();
-	header = begin(&request, family, IOSPAN_CMD_SPAN_OPEN);
-	mnl_attr_put_u64(header, IOSPAN_A_SPAN_ID, id);
-	mnl_attr_put_strz(header, IOSPAN_A_NAME, name);
+	begin(&request, family, IOSPAN_CMD_SPAN_OPEN);
+	put_u64(&request, IOSPAN_A_SPAN_ID, id);
+	put_string(&request, IOSPAN_A_NAME, name);
 	if (options->category)
-		mnl_attr_put_strz(header, IOSPAN_A_CATEGORY, options->category);
+		put_string(&request, IOSPAN_A_CATEGORY, options->category);
 	for (size_t i = 0; i < options->n_args; i++)
-		put_arg(header, &options->args[i]);
-	if (!put_traceparent(header, options->traceparent) && !thread.outermost)
-		put_traceparent(header, secure_getenv("TRACEPARENT"));
+		put_arg(&request, &options->args[i]);
+	if (!put_traceparent(&request, options->traceparent) && !thread.outermost)
+		put_traceparent(&request, secure_getenv("TRACEPARENT"));
 	fd = submit(&request);
 	if (fd < 0)
 		return 0;
@@ -327,7 +351,7 @@ static void send_command(uint8_t command, uint64_t span)
 
 	if (!family)
 		return;
-	mnl_attr_put_u64(begin(&request, family, command), IOSPAN_A_SPAN_ID, span);
+	put_u64(begin(&request, family, command), IOSPAN_A_SPAN_ID, span);
 	submit(&request);
 	errno = saved;
 }

@@ -12,8 +12,10 @@
 #define COUNTERS_MAX	32
 
 struct iospan_decoder {
+	uint32_t stage_limit;
+
 	struct iospan_request request;
-	struct iospan_amount stages[IOSPAN_STAGES_MAX];
+	struct iospan_amount stages[STAGE_IDS + 1];	/* the last is one too many */
 	struct iospan_segment segments[SEGMENTS_MAX];
 	struct iospan_task wakers[SEGMENTS_MAX];
 	struct iospan_io ios[IOS_MAX];
@@ -24,7 +26,7 @@ struct iospan_decoder {
 	struct iospan_culprit culprit;
 
 	struct iospan_durability durability;
-	struct iospan_amount durability_stages[IOSPAN_STAGES_MAX];
+	struct iospan_amount durability_stages[STAGE_IDS];
 	struct iospan_segment durability_segments[SEGMENTS_MAX];
 	struct iospan_task triggered_by;
 	struct iospan_task committer;
@@ -37,9 +39,17 @@ struct iospan_decoder *iospan_decoder_new(void)
 {
 	struct iospan_decoder *decoder = malloc(sizeof(*decoder));
 
-	for (size_t i = 0; decoder && i < IOS_MAX; i++)
+	if (!decoder)
+		return NULL;
+	decoder->stage_limit = IOSPAN_STAGES_MAX;
+	for (size_t i = 0; i < IOS_MAX; i++)
 		decoder->io_list[i] = &decoder->ios[i];
 	return decoder;
+}
+
+void iospan_decoder_limit(struct iospan_decoder *decoder, uint32_t limit)
+{
+	decoder->stage_limit = limit;
 }
 
 void iospan_decoder_free(struct iospan_decoder *decoder)
@@ -110,8 +120,9 @@ static int decode_wakers(struct iospan_decoder *decoder, const void *call, size_
 	return 0;
 }
 
-static int decode_culprit(struct iospan_culprit *culprit, const void *nest, size_t size)
+static int decode_culprit(struct iospan_decoder *decoder, const void *nest, size_t size)
 {
+	struct iospan_culprit *culprit = &decoder->culprit;
 	struct attributes walk = attributes_in(nest, size);
 	struct iospan_amount wait;
 
@@ -128,7 +139,7 @@ static int decode_culprit(struct iospan_culprit *culprit, const void *nest, size
 			culprit->self = true;
 			break;
 		case IOSPAN_A_STAGE:
-			wait = attribute_amount(&walk, IOSPAN_STAGES_MAX);
+			wait = attribute_stage(&walk, decoder->stage_limit);
 			culprit->stage = wait.id;
 			culprit->for_ns = wait.value;
 			break;
@@ -217,19 +228,37 @@ void iospan_decode_unknown_durability(struct iospan_decoder *decoder)
 	decoder->request.durability = &decoder->durability;
 }
 
+/* The list has each stage once. */
+static inline void sum_into(struct iospan_amount *stages, size_t *n, uint32_t id, uint64_t ns)
+{
+	size_t i = 0;
+
+	while (i < *n && stages[i].id != id)
+		i++;
+	if (i < *n)
+		stages[i].value += ns;
+	else
+		stages[(*n)++] = (struct iospan_amount){ id, ns };
+}
+
+/* The module names each stage once, but many of them may count as the later one. */
+static inline int add_stage(struct iospan_decoder *decoder, struct iospan_amount amount)
+{
+	size_t *n = &decoder->request.n_stages;
+
+	if (amount.id == IOSPAN_STAGE_LATER)
+		sum_into(decoder->stages, n, amount.id, amount.value);
+	else
+		decoder->stages[(*n)++] = (struct iospan_amount){ amount.id, amount.value };
+	return *n > decoder->stage_limit ? -EBADMSG : 0;
+}
+
 static void add_durability_segment(struct iospan_decoder *decoder, struct iospan_amount amount)
 {
 	struct iospan_durability *durability = &decoder->durability;
-	struct iospan_amount *stages = decoder->durability_stages;
-	size_t i = 0;
 
 	add_segment(decoder->durability_segments, &durability->n_segments, amount);
-	while (i < durability->n_stages && stages[i].id != amount.id)
-		i++;
-	if (i < durability->n_stages)
-		stages[i].value += amount.value;
-	else
-		stages[durability->n_stages++] = amount;
+	sum_into(decoder->durability_stages, &durability->n_stages, amount.id, amount.value);
 }
 
 int iospan_decode_durability(struct iospan_decoder *decoder, const void *record, size_t size)
@@ -260,7 +289,8 @@ int iospan_decode_durability(struct iospan_decoder *decoder, const void *record,
 			durability->durable_ns = attribute_u64(&walk);
 			break;
 		case IOSPAN_A_SEGMENT:
-			add_durability_segment(decoder, attribute_amount(&walk, IOSPAN_STAGES_MAX));
+			add_durability_segment(decoder,
+					       attribute_stage(&walk, decoder->stage_limit));
 			break;
 		case IOSPAN_A_TRIGGER:
 			durability->trigger = attribute_u32(&walk);
@@ -378,21 +408,18 @@ int iospan_decode_call(struct iospan_decoder *decoder, const void *call, size_t 
 	while (!error && attribute_next(&walk)) {
 		switch (walk.type) {
 		case IOSPAN_A_STAGE:
-			if (request->n_stages == IOSPAN_STAGES_MAX)
-				return -EBADMSG;
-			decoder->stages[request->n_stages++] =
-				attribute_amount(&walk, IOSPAN_STAGES_MAX);
+			error = add_stage(decoder, attribute_stage(&walk, decoder->stage_limit));
 			break;
 		case IOSPAN_A_SEGMENT:
 			if (!add_segment(decoder->segments, &request->n_segments,
-					 attribute_amount(&walk, IOSPAN_STAGES_MAX)))
+					 attribute_stage(&walk, decoder->stage_limit)))
 				request->segments_omitted++;
 			break;
 		case IOSPAN_A_WAKER:
 			woken = true;
 			break;
 		case IOSPAN_A_CULPRIT:
-			error = decode_culprit(&decoder->culprit, walk.data, walk.size);
+			error = decode_culprit(decoder, walk.data, walk.size);
 			request->culprit = &decoder->culprit;
 			break;
 		case IOSPAN_A_IO:
@@ -406,7 +433,7 @@ int iospan_decode_call(struct iospan_decoder *decoder, const void *call, size_t 
 			add_counter(decoder, &request->n_counters, &walk);
 			break;
 		case IOSPAN_A_CURRENT:
-			decoder->current = attribute_amount(&walk, IOSPAN_STAGES_MAX);
+			decoder->current = attribute_stage(&walk, decoder->stage_limit);
 			request->current = &decoder->current;
 			break;
 		case IOSPAN_A_DURABILITY:

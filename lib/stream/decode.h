@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * From the attributes of one message to the public structures.  The kernel and a
- * recording are read alike.  Malformed bytes give -EBADMSG, and attributes that
- * are not known are skipped.
+ * From the module's messages to the public structures.  Nothing here knows whether the
+ * bytes came from the kernel or from a file, so a session and a recording are read
+ * alike.  Malformed bytes give -EBADMSG, and attributes that are not known are skipped.
+ * The joiner then pairs each write's two records, with delta.c and spill.c to keep
+ * those that wait small.
  */
 #ifndef IOSPAN_DECODE_H
 #define IOSPAN_DECODE_H
@@ -21,6 +23,8 @@ int iospan_status_decode(const void *message, size_t size, void *status);
 struct iospan_decoder;
 
 struct iospan_decoder *iospan_decoder_new(void);
+/* Stages from "limit" on count as IOSPAN_STAGE_LATER.  It is IOSPAN_STAGES_MAX at first. */
+void iospan_decoder_limit(struct iospan_decoder *decoder, uint32_t limit);
 void iospan_decoder_free(struct iospan_decoder *decoder);
 
 /*

@@ -89,6 +89,11 @@ struct iospan_joiner *iospan_joiner_new(const struct iospan_handlers *handlers)
 	return NULL;
 }
 
+void iospan_joiner_use_model(struct iospan_joiner *joiner, const struct iospan_model *model)
+{
+	iospan_decoder_limit(joiner->decoder, iospan_model_limit(model));
+}
+
 /* Ids come in runs, and neighbours in a run get neighbouring chains, which are in cache. */
 static struct held **chain_of(const struct iospan_joiner *joiner, uint64_t id)
 {
@@ -293,7 +298,7 @@ static int spill_run(struct iospan_joiner *joiner, struct held **from, char *byt
 	return 0;
 }
 
-static int spill_out(struct iospan_joiner *joiner)
+static int spill_queue(struct iospan_joiner *joiner)
 {
 	struct held *held = TAILQ_FIRST(&joiner->queue);
 	char *bytes = malloc(CHUNK_MAX);
@@ -318,7 +323,7 @@ static int hold_back(struct iospan_joiner *joiner)
 
 	joiner->held_back++;
 	if (joiner->handlers.flags & IOSPAN_JOIN_STRICT)
-		return joiner->held_back > joiner->spill_at ? spill_out(joiner) : 0;
+		return joiner->held_back > joiner->spill_at ? spill_queue(joiner) : 0;
 	while (!result && joiner->held_back > HELD_BACK_MAX) {
 		struct held *first = TAILQ_FIRST(&joiner->queue);
 

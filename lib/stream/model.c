@@ -9,9 +9,12 @@
 struct model {
 	struct iospan_model public;
 	struct pool pool;
+	uint32_t limit;
+	size_t n_stages;
+	const struct iospan_stage *stages[STAGE_IDS];	/* parents first */
 	/* The last stands for every number that is out of range. */
-	struct iospan_stage by_id[IOSPAN_STAGES_MAX + 1];
-	char placeholders[IOSPAN_STAGES_MAX + 1][sizeof("stage64")];
+	struct iospan_stage by_id[STAGE_IDS + 1];
+	char placeholders[STAGE_IDS + 1][sizeof("stage512")];
 };
 
 static const struct iospan_stage blank = {
@@ -24,10 +27,11 @@ struct iospan_model *iospan_model_new(void)
 
 	if (!model)
 		return NULL;
-	for (uint32_t id = 0; id <= IOSPAN_STAGES_MAX; id++) {
+	model->limit = IOSPAN_STAGES_MAX;
+	for (uint32_t id = 0; id <= STAGE_IDS; id++) {
 		snprintf(model->placeholders[id], sizeof(*model->placeholders), "stage%u", id);
 		model->by_id[id] = blank;
-		model->by_id[id].id = id % IOSPAN_STAGES_MAX;
+		model->by_id[id].id = id < STAGE_IDS ? id : IOSPAN_STAGE_LATER;
 		model->by_id[id].name = model->placeholders[id];
 	}
 	return &model->public;
@@ -42,12 +46,33 @@ void iospan_model_free(struct iospan_model *public)
 	free(model);
 }
 
+/* The public list has the stages that fit, and then one that stands for the others. */
+static void add_stage(struct model *model, const struct iospan_stage *stage)
+{
+	struct iospan_stage *later = &model->by_id[IOSPAN_STAGE_LATER];
+	struct iospan_model *public = &model->public;
+
+	model->stages[model->n_stages++] = stage;
+	if (stage->id < IOSPAN_STAGE_LATER) {
+		public->stages[public->n_stages++] = stage;
+		return;
+	}
+	if (model->limit == IOSPAN_STAGES_MAX) {
+		later->name = "later";
+		later->summary = "in stages that are newer than this program";
+		public->stages[public->n_stages++] = later;
+	}
+	later->clocks |= stage->clocks;
+	if (model->limit <= stage->id)
+		model->limit = stage->id + 1;
+}
+
 int iospan_model_decode(const void *message, size_t size, void *public)
 {
 	struct model *model = public;
 	struct attributes walk = attributes_in(pool_copy(&model->pool, message, size), size);
 	struct iospan_stage stage = blank;
-	uint64_t id = IOSPAN_STAGES_MAX;
+	uint64_t id = UINT64_MAX;
 
 	if (model->pool.failed)
 		return -ENOMEM;
@@ -82,26 +107,41 @@ int iospan_model_decode(const void *message, size_t size, void *public)
 			break;
 		}
 	}
+	if (walk.error || id >= STAGE_IDS - 1 || !*stage.name)
+		return -EBADMSG;
+	stage.id = stage_from_module(id);
 	/* Each number and name comes once and after its parent, so the stages form a tree. */
-	if (walk.error || id >= IOSPAN_STAGES_MAX || !*stage.name ||
-	    model->by_id[id].name != model->placeholders[id] ||
+	if (model->by_id[stage.id].name != model->placeholders[stage.id] ||
 	    iospan_model_find(public, stage.name))
 		return -EBADMSG;
-	stage.id = id;
-	model->by_id[id] = stage;
-	model->public.stages[model->public.n_stages++] = &model->by_id[id];
+	model->by_id[stage.id] = stage;
+	add_stage(model, &model->by_id[stage.id]);
 	return 0;
 }
 
 const struct iospan_stage *iospan_model_stage(const struct iospan_model *model, uint32_t id)
 {
-	return &((const struct model *)model)->by_id[id < IOSPAN_STAGES_MAX ? id : IOSPAN_STAGES_MAX];
+	return &((const struct model *)model)->by_id[id < STAGE_IDS ? id : STAGE_IDS];
+}
+
+const struct iospan_stage *iospan_model_at(const struct iospan_model *public, size_t index)
+{
+	const struct model *model = (const struct model *)public;
+
+	return index < model->n_stages ? model->stages[index] : NULL;
+}
+
+uint32_t iospan_model_limit(const struct iospan_model *model)
+{
+	return ((const struct model *)model)->limit;
 }
 
 const struct iospan_stage *iospan_model_find(const struct iospan_model *model, const char *name)
 {
-	for (size_t i = 0; i < model->n_stages; i++)
-		if (!strcmp(model->stages[i]->name, name))
-			return model->stages[i];
-	return NULL;
+	const struct iospan_stage *stage;
+
+	for (size_t i = 0; (stage = iospan_model_at(model, i)); i++)
+		if (!strcmp(stage->name, name))
+			break;
+	return stage;
 }

@@ -53,8 +53,9 @@ static void decode_identity(struct iospan_row *row, struct attributes *walk)
 	}
 }
 
-static void decode_field(struct iospan_row *row, struct attributes *walk)
+static void decode_field(struct row *whole, struct attributes *walk)
 {
+	struct iospan_row *row = &whole->public;
 	struct iospan_amount amount;
 	struct iospan_bucket bucket;
 
@@ -87,8 +88,8 @@ static void decode_field(struct iospan_row *row, struct attributes *walk)
 		row->queue_ns = attribute_u64(walk);
 		break;
 	case IOSPAN_A_STAGE:
-		amount = attribute_amount(walk, IOSPAN_STAGES_MAX);
-		row->stages[amount.id] += amount.value;
+		amount = attribute_stage(walk, STAGE_IDS);
+		row_add_stage(whole, amount.id, amount.value);
 		break;
 	case IOSPAN_A_STATE_BYTES:
 		amount = attribute_amount(walk, IOSPAN_STATES_MAX);
@@ -114,18 +115,21 @@ static int bucket_compare(const void *a, const void *b)
 
 int iospan_totals_decode(const void *message, size_t size, void *totals)
 {
-	struct iospan_row row = { .buckets = malloc(size + 1), .link = IOSPAN_LINK_INFERRED };
 	struct attributes walk = attributes_in(message, size);
+	struct row_sum sum;
+	struct iospan_row *row = &row_sum_init(&sum)->public;
 
-	if (!row.buckets)
+	row->link = IOSPAN_LINK_INFERRED;
+	row->buckets = malloc(size + 1);
+	if (!row->buckets)
 		return -ENOMEM;
 	while (attribute_next(&walk))
-		decode_field(&row, &walk);
-	qsort(row.buckets, row.n_buckets, sizeof(*row.buckets), bucket_compare);
-	if (row.key == IOSPAN_KEY_BAND && row.n_buckets)
-		row.calls = row.buckets[0].count;
-	if (!walk.error && !totals_add(totals, &row))
+		decode_field(&sum.row, &walk);
+	qsort(row->buckets, row->n_buckets, sizeof(*row->buckets), bucket_compare);
+	if (row->key == IOSPAN_KEY_BAND && row->n_buckets)
+		row->calls = row->buckets[0].count;
+	if (!walk.error && !totals_add(totals, row))
 		walk.error = -ENOMEM;
-	free(row.buckets);
+	free(row->buckets);
 	return walk.error;
 }

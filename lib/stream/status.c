@@ -160,6 +160,11 @@ void iospan_session_free(struct iospan_session *session)
 	free(session);
 }
 
+uint64_t iospan_session_lost(const struct iospan_session *session, uint64_t received)
+{
+	return session->unseen + (session->retained > received ? session->retained - received : 0);
+}
+
 int iospan_session_decode(const void *message, size_t size, void *arg)
 {
 	struct session *session = calloc(1, sizeof(*session));

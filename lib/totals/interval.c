@@ -28,6 +28,14 @@ static void subtract_buckets(struct iospan_row *row, const struct iospan_row *be
 	row->n_buckets = kept;
 }
 
+static void subtract_stages(struct row *row, const struct iospan_row *before)
+{
+	for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++)
+		take(&row->public.stages[i], before->stages[i]);
+	for (size_t i = 0; i < row->n_later; i++)
+		take(&row->later[i], row_stage(before, IOSPAN_STAGE_LATER + i));
+}
+
 static void subtract(struct iospan_row *row, const struct iospan_row *before)
 {
 	uint64_t top;
@@ -38,8 +46,7 @@ static void subtract(struct iospan_row *row, const struct iospan_row *before)
 	take(&row->latency_ns, before->latency_ns);
 	take(&row->busy_ns, before->busy_ns);
 	take(&row->queue_ns, before->queue_ns);
-	for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++)
-		take(&row->stages[i], before->stages[i]);
+	subtract_stages((struct row *)row, before);
 	for (size_t i = 0; i < IOSPAN_STATES_MAX; i++)
 		take(&row->state_bytes[i], before->state_bytes[i]);
 	subtract_buckets(row, before);

@@ -37,11 +37,14 @@ static bool add_rows(struct iospan_totals *to, const struct iospan_totals *from,
 static bool add_fates(struct iospan_totals *to, uint32_t key, const struct iospan_totals *times,
 		      const struct iospan_totals *states)
 {
-	struct iospan_row row = *iospan_totals_row(times, key);
+	struct iospan_row *row = totals_add(to, iospan_totals_row(times, key));
 
-	row.key = key;
-	memcpy(row.state_bytes, iospan_totals_row(states, key)->state_bytes, sizeof(row.state_bytes));
-	return totals_add(to, &row);
+	if (!row)
+		return false;
+	row->key = key;
+	memcpy(row->state_bytes, iospan_totals_row(states, key)->state_bytes,
+	       sizeof(row->state_bytes));
+	return true;
 }
 
 struct iospan_totals *iospan_totals_refine(const struct iospan_totals *session,

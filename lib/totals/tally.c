@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pool.h"
 #include "totals/extents.h"
 #include "totals/totals.h"
 
@@ -19,12 +20,12 @@
 struct entry {
 	struct entry *next;
 	uint64_t hash;
-	struct iospan_row *row;
+	struct row *row;
 	uint64_t counts[BUCKETS];
 };
 
 struct fine_row {
-	struct iospan_row row;
+	struct row row;
 	uint64_t counts[BUCKETS];
 };
 
@@ -33,10 +34,11 @@ struct iospan_tally {
 	struct fine_row all;
 	struct fine_row durable;
 	struct fine_row risk;
-	double durable_stages[IOSPAN_STAGES_MAX];	/* ns times bytes */
+	double durable_stages[STAGE_IDS];		/* ns times bytes */
 	struct extents dirty;
 	struct extents written;
-	struct iospan_row bands[BUCKETS];
+	struct row bands[BUCKETS];
+	struct pool pool;				/* the rows' later stages */
 
 	struct iospan_totals *keyed;			/* owns the entries' rows */
 	struct entry *chains[CHAINS];
@@ -91,6 +93,7 @@ void iospan_tally_free(struct iospan_tally *tally)
 	extents_release(&tally->dirty);
 	extents_release(&tally->written);
 	iospan_totals_free(tally->keyed);
+	pool_release(&tally->pool);
 	free(tally);
 }
 
@@ -115,7 +118,7 @@ static struct entry *find(const struct iospan_tally *tally, uint64_t hash)
 {
 	struct entry *entry = tally->chains[hash % CHAINS];
 
-	while (entry && (entry->hash != hash || row_compare(entry->row, &tally->probe)))
+	while (entry && (entry->hash != hash || row_compare(&entry->row->public, &tally->probe)))
 		entry = entry->next;
 	return entry;
 }
@@ -138,7 +141,7 @@ static struct entry *lookup(struct iospan_tally *tally)
 	entry = calloc(1, sizeof(*entry));
 	if (!entry)
 		return NULL;
-	entry->row = totals_add(tally->keyed, &tally->probe);
+	entry->row = (struct row *)totals_add(tally->keyed, &tally->probe);
 	if (!entry->row) {
 		free(entry);
 		return NULL;
@@ -156,8 +159,21 @@ static void raise_to(uint64_t *max, uint64_t value)
 		*max = value;
 }
 
-static void add_sums(struct iospan_row *row, const struct iospan_request *request)
+static inline void add_stage(struct iospan_tally *tally, struct row *row, uint32_t id, uint64_t ns)
 {
+	if (id >= IOSPAN_STAGE_LATER && !row->later) {
+		row->later = pool_alloc(&tally->pool, LATER_STAGES * sizeof(*row->later));
+		if (!row->later)
+			return;
+	}
+	row_add_stage(row, id, ns);
+}
+
+static void add_sums(struct iospan_tally *tally, struct row *whole,
+		     const struct iospan_request *request)
+{
+	struct iospan_row *row = &whole->public;
+
 	row->calls++;
 	row->errors += request->result < 0;
 	if (request_wrote(request))
@@ -165,7 +181,7 @@ static void add_sums(struct iospan_row *row, const struct iospan_request *reques
 	row->latency_ns += request->latency_ns;
 	raise_to(&row->max_ns, request->latency_ns);
 	for (size_t i = 0; i < request->n_stages; i++)
-		row->stages[request->stages[i].id] += request->stages[i].value;
+		add_stage(tally, whole, request->stages[i].id, request->stages[i].value);
 }
 
 /* Fill in the probe.  False if the request has no row under this key. */
@@ -205,7 +221,7 @@ static int add_keyed(struct iospan_tally *tally, uint32_t key, const struct iosp
 	entry = lookup(tally);
 	if (!entry)
 		return -ENOMEM;
-	add_sums(entry->row, request);
+	add_sums(tally, entry->row, request);
 	entry->counts[bucket_index(request->latency_ns)]++;
 	return 0;
 }
@@ -222,10 +238,10 @@ static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *
 	entry = lookup(tally);
 	if (!entry)
 		return -ENOMEM;
-	entry->row->calls++;
-	entry->row->latency_ns += culprit->for_ns;
-	raise_to(&entry->row->max_ns, culprit->for_ns);
-	entry->row->stages[culprit->stage] += culprit->for_ns;
+	entry->row->public.calls++;
+	entry->row->public.latency_ns += culprit->for_ns;
+	raise_to(&entry->row->public.max_ns, culprit->for_ns);
+	add_stage(tally, entry->row, culprit->stage, culprit->for_ns);
 	entry->counts[bucket_index(culprit->for_ns)]++;
 	return 0;
 }
@@ -238,7 +254,7 @@ void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durab
 	struct fine_row *fine = at_risk ? &tally->risk : &tally->durable;
 	uint64_t ns = 0;
 
-	fine->row.state_bytes[durability->state] += bytes;
+	fine->row.public.state_bytes[durability->state] += bytes;
 	if (!at_risk && durability->state != IOSPAN_STATE_DURABLE)
 		return;
 	for (size_t i = 0; i < durability->n_stages; i++) {
@@ -248,65 +264,68 @@ void iospan_tally_add_fate(struct iospan_tally *tally, const struct iospan_durab
 		if (!at_risk)
 			tally->durable_stages[stage.id] += (double)stage.value * (double)bytes;
 	}
-	fine->row.bytes += bytes;
+	fine->row.public.bytes += bytes;
 	fine->counts[bucket_index(ns)] += bytes;
-	raise_to(&fine->row.max_ns, ns);
+	raise_to(&fine->row.public.max_ns, ns);
 }
 
-void iospan_tally_add_place(struct iospan_tally *tally, const struct iospan_request *write,
-			    uint32_t state)
+void tally_add_place(struct iospan_tally *tally, const struct iospan_request *write, uint32_t state)
 {
 	if (state == IOSPAN_STATE_DIRTY)
-		tally->risk.row.state_bytes[state] -= extents_add(&tally->dirty, write);
+		tally->risk.row.public.state_bytes[state] -= extents_add(&tally->dirty, write);
 	else if (state == IOSPAN_STATE_WRITTEN)
-		tally->risk.row.state_bytes[state] -= extents_add(&tally->written, write);
+		tally->risk.row.public.state_bytes[state] -= extents_add(&tally->written, write);
 }
 
 int iospan_tally_add(const struct iospan_request *request, void *arg)
 {
 	struct iospan_tally *tally = arg;
-	struct iospan_row *all = &tally->all.row;
+	struct iospan_row *all = &tally->all.row.public;
 
 	if (!all->calls || request->start_ns < all->start_ns)
 		all->start_ns = request->start_ns;
 	raise_to(&all->now_ns, request->start_ns + request->latency_ns);
-	add_sums(all, request);
+	add_sums(tally, &tally->all.row, request);
 	tally->all.counts[bucket_index(request->latency_ns)]++;
-	add_sums(&tally->bands[bucket_index(request->latency_ns)], request);
+	add_sums(tally, &tally->bands[bucket_index(request->latency_ns)], request);
 	if (request->durability && request_wrote(request)) {
 		iospan_tally_add_fate(tally, request->durability, request->result);
-		iospan_tally_add_place(tally, request, request->durability->state);
+		tally_add_place(tally, request, request->durability->state);
 	}
 
 	for (uint32_t key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_SPAN; key++)
 		if (tally->keys & 1U << key && add_keyed(tally, key, request))
 			return -ENOMEM;
-	if (request->culprit && tally->keys & IOSPAN_KEY_BIT(CULPRIT))
-		return add_culprit(tally, request->culprit);
-	return 0;
+	if (request->culprit && tally->keys & IOSPAN_KEY_BIT(CULPRIT) &&
+	    add_culprit(tally, request->culprit))
+		return -ENOMEM;
+	return tally->pool.failed ? -ENOMEM : 0;
 }
 
-static bool put_row(struct iospan_totals *totals, struct iospan_row row, const uint64_t *counts)
+static bool put_row(struct iospan_totals *totals, struct row row, const uint64_t *counts)
 {
 	struct iospan_bucket buckets[BUCKETS];
 
-	row.buckets = buckets;
+	row.public.buckets = buckets;
 	for (unsigned int i = 0; i < BUCKETS; i++)
 		if (counts[i])
-			buckets[row.n_buckets++] = bucket_at(i, counts[i]);
-	return totals_add(totals, &row);
+			buckets[row.public.n_buckets++] = bucket_at(i, counts[i]);
+	return totals_add(totals, &row.public);
 }
 
 static bool put_fine_row(struct iospan_totals *totals, const struct iospan_tally *tally,
 			 const struct fine_row *fine, uint32_t key)
 {
-	struct iospan_row row = fine->row;
+	uint64_t later[LATER_STAGES] = { };
+	struct row row = fine->row;
 
-	row.key = key;
-	for (size_t i = 0; key == IOSPAN_KEY_DURABILITY && i < IOSPAN_STAGES_MAX; i++) {
-		double weighted = tally->durable_stages[i] / BYTES_PER_MIB;
+	row.public.key = key;
+	row.later = row.later ?: later;
+	for (uint32_t id = 0; key == IOSPAN_KEY_DURABILITY && id < STAGE_IDS; id++) {
+		double weighted = tally->durable_stages[id] / BYTES_PER_MIB;
 
-		row.stages[i] = weighted < (double)UINT64_MAX ? (uint64_t)weighted : UINT64_MAX;
+		row_add_stage(&row, id,
+			      weighted < (double)UINT64_MAX ? (uint64_t)weighted : UINT64_MAX);
 	}
 	return !(tally->keys & 1U << key) || put_row(totals, row, fine->counts);
 }
@@ -314,13 +333,14 @@ static bool put_fine_row(struct iospan_totals *totals, const struct iospan_tally
 static bool put_bands(struct iospan_totals *totals, const struct iospan_tally *tally)
 {
 	for (unsigned int i = 0; i < BUCKETS; i++) {
-		struct iospan_row row = tally->bands[i];
-		struct iospan_bucket bucket = bucket_at(i, row.calls);
+		struct row band = tally->bands[i];
+		struct iospan_row *row = &band.public;
+		struct iospan_bucket bucket = bucket_at(i, row->calls);
 
-		row.key = IOSPAN_KEY_BAND;
-		row.buckets = &bucket;
-		row.n_buckets = 1;
-		if (row.calls && !totals_add(totals, &row))
+		row->key = IOSPAN_KEY_BAND;
+		row->buckets = &bucket;
+		row->n_buckets = 1;
+		if (row->calls && !totals_add(totals, row))
 			return false;
 	}
 	return true;

@@ -32,6 +32,7 @@ struct iospan_row *totals_add(struct iospan_totals *public, const struct iospan_
 	struct totals *totals = (struct totals *)public;
 	struct pool *pool = &totals->pool;
 	struct iospan_row *copy;
+	struct row *whole;
 
 	if (public->n_rows == totals->room) {
 		void *rows = reallocarray(public->rows, 2 * totals->room + 64, sizeof(void *));
@@ -41,9 +42,15 @@ struct iospan_row *totals_add(struct iospan_totals *public, const struct iospan_
 		public->rows = rows;
 		totals->room = 2 * totals->room + 64;
 	}
-	copy = pool_copy(pool, row, sizeof(*row));
-	if (!copy)
+	whole = pool_alloc(pool, sizeof(*whole));
+	if (!whole)
 		return NULL;
+	whole->public = *row;
+	whole->n_later = row_limit(row) - IOSPAN_STAGE_LATER;
+	if (whole->n_later)
+		whole->later = pool_copy(pool, ((const struct row *)row)->later,
+					 whole->n_later * sizeof(*whole->later));
+	copy = &whole->public;
 	copy->task.comm = pool_string(pool, row->task.comm);
 	copy->task.cgroup = pool_string(pool, row->task.cgroup);
 	copy->path = pool_string(pool, row->path);

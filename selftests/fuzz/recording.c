@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The reader, and every streaming export behind it.  Checksums would stop any mutation
- * at the door, so an input is read both as a file and as the contents of sound blocks:
- * an attribute for each, whose type is its kind.
+ * The reader, and every streaming export and answer behind it.  Checksums would stop any
+ * mutation at the door, so an input is read both as a file and as the contents of sound
+ * blocks: an attribute for each, whose type is its kind.
  */
 #include "../unit/reel.h"
 #include "export/exporter.h"
@@ -79,10 +79,29 @@ static void export_all(struct iospan_reader *reader, const struct iospan_recordi
 		.size = sizeof(struct iospan_handlers), .flags = exporter->join,
 		.request = exporter->request, .span = exporter->span, .arg = export.state,
 	});
+	iospan_joiner_use_model(export.joiner, recording->model);
 	if (!iospan_reader_walk(reader, &visitor) && !iospan_reader_walk(reader, &visitor))
 		iospan_joiner_finish(export.joiner);
-	exporter->close(export.state, (struct counts){ });
+	exporter->close(export.state, (struct iospan_counts){ });
 	iospan_joiner_free(export.joiner);
+}
+
+static void explain(int fd, bool filtered)
+{
+	const struct iospan_filter filter = {
+		.size = sizeof(filter), .n_devices = filtered, .devices = (const char *[]){ "vda" },
+	};
+	struct iospan_source *source = iospan_source_new(NULL);
+	struct iospan_summary *summary = NULL;
+	struct iospan_diff *diff = NULL;
+
+	lseek(fd, 0, SEEK_SET);
+	if (!iospan_source_open_recording(source, fd) && !iospan_source_filter(source, &filter) &&
+	    !iospan_summary_new(source, IOSPAN_KEYS_DIFF, &summary))
+		iospan_diff_new(summary, summary, 0.5, &diff);
+	iospan_diff_free(diff);
+	iospan_summary_free(summary);
+	iospan_source_free(source);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -108,6 +127,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!iospan_reader_open(reader, &recording))
 		export_all(reader, recording, exporters[size % 5]);
 	iospan_reader_free(reader);
+	explain(fd, size % 2);
 	close(fd);
 	return 0;
 }

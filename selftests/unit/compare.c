@@ -2,6 +2,7 @@
 /* Seeded pairs of runs in many shapes, and what a person would say of each. */
 #include <math.h>
 
+#include "analysis/compare.h"
 #include "harness.h"
 #include "wire.h"
 
@@ -110,9 +111,9 @@ static void add(struct iospan_tally *tally, const struct batch *batch, double sp
 }
 
 static struct iospan_totals *play(const struct shape *shape, const struct iospan_model *model,
-				  struct iospan_run *run)
+				  struct run_figures *run)
 {
-	struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_JUDGE);
+	struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_DIFF);
 	struct iospan_totals *totals;
 	const struct iospan_row *all;
 
@@ -122,20 +123,20 @@ static struct iospan_totals *play(const struct shape *shape, const struct iospan
 	totals = iospan_tally_totals(tally);
 	iospan_tally_free(tally);
 	all = iospan_totals_row(totals, IOSPAN_KEY_ALL);
-	*run = (struct iospan_run){
-		.size = sizeof(*run), .model = model, .totals = totals, .cut_short = shape->cut_short,
+	*run = (struct run_figures){
+		.model = model, .totals = totals, .cut_short = shape->cut_short,
 		.length_ns = all->latency_ns / (shape->depth ?: 1) + shape->idle_ms * MS,
 		.missing_calls = all->calls * shape->lost, .missing_ns = all->latency_ns * shape->lost,
 	};
 	return totals;
 }
 
-static bool is_judged(const struct iospan_run *old, const struct iospan_run *new, unsigned int allowed)
+static bool is_judged(const struct run_figures *old, const struct run_figures *new,
+		      unsigned int allowed)
 {
-	struct iospan_judgement j;
+	struct judgement j;
 
-	if (iospan_judge(old, new, 0.5, &j))
-		return false;
+	judge_runs(old, new, 0.5, &j);
 	if (allowed & 1 << j.comparison.outcome &&
 	    !j.doubt == (j.comparison.outcome != IOSPAN_INCONCLUSIVE))
 		return true;
@@ -152,7 +153,7 @@ TEST(each_shape_is_judged_as_a_person_would)
 		bool right = true;
 
 		for (int round = 0; round < ROUNDS && right; round++) {
-			struct iospan_run old, new;
+			struct run_figures old, new;
 			struct iospan_totals *first = play(&p->old, model, &old);
 			struct iospan_totals *second = play(&p->new, model, &new);
 

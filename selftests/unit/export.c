@@ -3,7 +3,7 @@
 #include "export/heatmap.h"
 #include "export/lanes.h"
 #include "harness.h"
-#include "offline/waiting.h"
+#include "source/waiting.h"
 #include "wire.h"
 
 #define MANY	4000

@@ -3,3 +3,6 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #include "kselftest_harness.h"
+
+/* The sanitizer has it, but gcc installs no header for it. */
+size_t __sanitizer_get_current_allocated_bytes(void);

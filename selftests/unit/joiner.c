@@ -7,8 +7,6 @@
 
 #define MANY	80000
 
-size_t __sanitizer_get_current_allocated_bytes(void);
-
 FIXTURE(joiner) {
 	struct iospan_joiner *joiner;
 	struct iospan_request *last;
@@ -290,7 +288,7 @@ TEST_F(joiner, refuses_malformed_records)
 		else if (fault == 1)
 			put_u32(&wire, ID, 1);
 		else if (fault == 2)
-			put_amount(&wire, STAGE, IOSPAN_STAGES_MAX, 1);
+			put_amount(&wire, STAGE, STAGE_IDS, 1);
 		else
 			put_u64(&wire, ID, 1)->nla_len = 100;
 		nest_end(&wire, call);

@@ -53,8 +53,11 @@ static void add_write(struct batch_queue *queue, uint64_t id, const char *path)
 static void walk(struct batch_queue *queue, iospan_request_fn fn, void *arg)
 {
 	const struct iospan_handlers handlers = { sizeof(handlers), .request = fn, .arg = arg };
+	struct iospan_joiner *joiner = iospan_joiner_new(&handlers);
 
-	batch_queue_walk(queue, &handlers);
+	if (batch_queue_replay(iospan_joiner_feed, joiner, queue) || iospan_joiner_finish(joiner))
+		abort();
+	iospan_joiner_free(joiner);
 }
 
 static void write_json(FIXTURE_DATA(render) * self)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "offline/explanation.h"
+#include "output/explanation.h"
 #include "output/settings.h"
 
-static void render_writes(const struct view *view, const uint64_t writes[__IOSPAN_STATE_MAX])
+static void render_writes(const struct view *view, const uint64_t *writes)
 {
 	bool any = false;
 
@@ -26,30 +26,31 @@ static void render_filters(const struct view *view, const struct iospan_settings
 	fputc('\n', view->file);
 }
 
-void render_explanation(const struct view *view, const struct survey *survey, struct source *source,
-			const struct iospan_session *session, const struct iospan_totals *totals,
-			uint64_t lost)
+void render_explanation(const struct view *view, const struct iospan_summary *summary,
+			struct iospan_source *source)
 {
+	const struct iospan_analysis *analysis = summary->analysis;
+	const struct iospan_session *session = summary->session;
 	struct sharers sharers = { };
 	struct view sampled = *view;
 
-	if (survey->slowest)
-		sharers = find_sharers(source, survey->slowest);
-	sampled.sample = survey->slowest;
-	render_headline(view, totals, lost);
-	if (!iospan_totals_row(totals, IOSPAN_KEY_ALL)->calls)
+	if (summary->slowest)
+		sharers = find_sharers(source, summary->slowest);
+	sampled.sample = summary->slowest;
+	render_headline(view, summary->totals, summary->counts->lost);
+	if (!analysis->all->calls)
 		render_filters(view, session->settings);
-	render_calls(&sampled, totals);
+	render_calls(&sampled, analysis);
 	render_losses(view, session->losses, session->n_losses);
-	if (survey->slowest) {
+	if (summary->slowest) {
 		fputs("\nSlowest: ", view->file);
-		render_waterfall(view, survey->slowest, &sharers, source);
+		render_waterfall(view, summary->slowest, &sharers, source);
 	}
-	if (iospan_totals_row(totals, IOSPAN_KEY_ALL)->bytes &&
+	if (analysis->all->bytes &&
 	    session->settings->categories & IOSPAN_CATEGORY_DURABILITY) {
 		fputc('\n', view->file);
-		render_time_to_durable(view, totals);
-		render_writes(view, survey->writes);
-		render_risk(view, totals);
+		render_time_to_durable(view, analysis);
+		render_writes(view, summary->writes);
+		render_risk(view, analysis);
 	}
 }

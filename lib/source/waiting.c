@@ -1,10 +1,9 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Each CPU hands out ids in a row, so a million writes of one size make a few stretches. */
 #include <search.h>
 #include <stdlib.h>
 
-#include "offline/waiting.h"
-#include "util/fail.h"
+#include "source/waiting.h"
 
 /* A stretch lasts until its last write is settled, so one that lists sizes must be short. */
 #define VARIED_MAX	256
@@ -38,12 +37,14 @@ static bool extend(struct stretch *stretch, uint64_t bytes)
 {
 	uint64_t n = stretch->last - stretch->first + 1;
 	bool uniform = !stretch->sizes;
+	uint64_t *sizes;
 
 	if (uniform && stretch->bytes == bytes)
 		return true;
-	if (n >= VARIED_MAX)
+	sizes = n < VARIED_MAX ? reallocarray(stretch->sizes, (n | 7) + 1, sizeof(bytes)) : NULL;
+	if (!sizes)
 		return false;
-	stretch->sizes = must(reallocarray(stretch->sizes, (n | 7) + 1, sizeof(bytes)));
+	stretch->sizes = sizes;
 	for (uint64_t i = 0; uniform && i < n; i++)
 		stretch->sizes[i] = stretch->bytes;
 	stretch->sizes[n] = bytes;
@@ -56,6 +57,19 @@ static void free_stretch(void *stretch)
 	free(stretch);
 }
 
+static struct stretch *begin_stretch(struct waiting *waiting, uint64_t id, uint64_t bytes)
+{
+	struct stretch *stretch = malloc(sizeof(*stretch));
+
+	if (!stretch)
+		return NULL;
+	*stretch = (struct stretch){ .first = id, .last = id, .bytes = bytes };
+	if (tsearch(stretch, &waiting->tree, by_overlap))
+		return waiting->recent = stretch;
+	free(stretch);
+	return NULL;
+}
+
 void waiting_add(struct waiting *waiting, uint64_t id, uint64_t bytes)
 {
 	struct stretch *stretch;
@@ -63,11 +77,11 @@ void waiting_add(struct waiting *waiting, uint64_t id, uint64_t bytes)
 	if (find(waiting, id))
 		return;
 	stretch = id ? find(waiting, id - 1) : NULL;
-	if (!stretch || !extend(stretch, bytes)) {
-		stretch = must(malloc(sizeof(*stretch)));
-		*stretch = (struct stretch){ .first = id, .last = id, .bytes = bytes };
-		must(tsearch(stretch, &waiting->tree, by_overlap));
-		waiting->recent = stretch;
+	if (!stretch || !extend(stretch, bytes))
+		stretch = begin_stretch(waiting, id, bytes);
+	if (!stretch) {
+		waiting->failed = true;
+		return;
 	}
 	stretch->last = id;
 	stretch->left++;

@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The ids and sizes of writes that await their DURABILITY records.  A zeroed one is empty. */
-#ifndef CTL_WAITING_H
-#define CTL_WAITING_H
+#ifndef IOSPAN_WAITING_H
+#define IOSPAN_WAITING_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,6 +11,7 @@ struct waiting {
 	struct stretch *recent;
 	uint64_t writes;
 	uint64_t bytes;
+	bool failed;		/* memory ran out, and a write was left out */
 };
 
 void waiting_add(struct waiting *waiting, uint64_t id, uint64_t bytes);
@@ -18,4 +19,4 @@ void waiting_add(struct waiting *waiting, uint64_t id, uint64_t bytes);
 bool waiting_take(struct waiting *waiting, uint64_t id, uint64_t *bytes);
 void waiting_release(struct waiting *waiting);
 
-#endif /* CTL_WAITING_H */
+#endif /* IOSPAN_WAITING_H */

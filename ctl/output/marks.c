@@ -3,7 +3,23 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "offline/marks.h"
+#include "output/marks.h"
+#include "util/check.h"
+#include "util/text.h"
+
+#define MARKS_MAX	30
+
+struct marks {
+	const struct iospan_request *request;
+	uint64_t seen;
+	struct kept_mark {
+		uint64_t rank;		/* the lower, the more telling */
+		uint64_t time_ns;
+		uint32_t tid;
+		struct text name;
+		char text[512];
+	} kept[MARKS_MAX];
+};
 
 static bool names_thread(const char *text, uint32_t tid)
 {
@@ -27,7 +43,7 @@ static uint64_t rank_of(const struct iospan_request *request, const struct iospa
 	return distance + (own ? 0 : request->latency_ns);
 }
 
-int marks_consider(const struct iospan_event *event, void *arg)
+static int consider(const struct iospan_event *event, void *arg)
 {
 	struct marks *marks = arg;
 	struct kept_mark *place = &marks->kept[marks->seen < MARKS_MAX ? marks->seen : 0];
@@ -51,12 +67,26 @@ static int by_time(const void *a, const void *b)
 	return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
 }
 
-uint64_t marks_give(struct marks *marks, mark_fn fn, void *arg)
+uint64_t marks_give(struct iospan_source *source, const struct iospan_request *request, mark_fn fn,
+		    void *arg)
 {
-	size_t n = MIN(marks->seen, MARKS_MAX);
+	const struct iospan_recording *recording = iospan_source_recording(source);
+	struct marks marks = { .request = request };
+	size_t n;
 
-	qsort(marks->kept, n, sizeof(*marks->kept), by_time);
-	for (const struct kept_mark *kept = marks->kept; kept < marks->kept + n; kept++)
-		fn(&(struct mark){ kept->time_ns, kept->tid, kept->name.s, kept->text }, arg);
-	return marks->seen - n;
+	if (!recording || !recording->events)
+		return 0;
+	source_check(source, iospan_source_walk(source, NULL, &(struct iospan_visitor){
+		.size = sizeof(struct iospan_visitor), .event = consider, .arg = &marks,
+		.events_from_ns = request->start_ns,
+		.events_to_ns = request->start_ns + request->latency_ns,
+	}));
+	n = MIN(marks.seen, MARKS_MAX);
+	qsort(marks.kept, n, sizeof(*marks.kept), by_time);
+	for (const struct kept_mark *kept = marks.kept; kept < marks.kept + n; kept++)
+		fn(&(struct iospan_event){
+			.time_ns = kept->time_ns, .tid = kept->tid,
+			.name = kept->name.s, .text = kept->text,
+		}, arg);
+	return marks.seen - n;
 }

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What totals and requests mean: percentiles, the verdict, the order of rows, and how
+ * two runs compare.  All of it is arithmetic on what it is given.  It reads no socket
+ * or file, so it cannot tell a live session from a recording.
+ */
+#ifndef IOSPAN_ANALYSIS_H
+#define IOSPAN_ANALYSIS_H
+
+#include "totals/totals.h"
+
+/* The slowest band that is faster than "above", which may be NULL. */
+const struct iospan_row *band_below(const struct iospan_totals *totals,
+				    const struct iospan_row *above);
+/* The latency and stages of the slowest "fraction" of calls together.  It lies in "sum". */
+const struct iospan_row *slowest_calls(const struct iospan_totals *totals, double fraction,
+				       struct row_sum *sum);
+/* Of the stages of "calls", which are some of those in the totals.  All zero if they are. */
+struct iospan_finding find_verdict(const struct iospan_model *model,
+				   const struct iospan_totals *totals,
+				   const struct iospan_row *calls);
+
+#endif /* IOSPAN_ANALYSIS_H */
