@@ -234,6 +234,12 @@ def make_many(count, window="20000"):
     recording.end()
 
 
+def make_wide(unused, kind, *arguments):
+    """Another kind, in a model that has so many more stages before those that it uses."""
+    STAGES[:0] = [f"unused{i}" for i in range(int(unused))]
+    globals()["make_" + kind](*arguments)
+
+
 def make_bomb(how):
     recording = Recording()
     if how == "frame":
