@@ -22,12 +22,16 @@ export CPATH=$IOSPAN_TOP/lib:$IOSPAN_TOP/kmod/uapi PKG_CONFIG_PATH=$EXAMPLES
 
 # The examples work in /data, where a sync is slow enough for any default threshold.
 make_machine() {
+	local name
+
 	mkdir -p $T /path/to
 	null_disk 12
 	filesystem /dev/nullb0 '' /data
 	ln -s "$LIB/../iospan.yaml" /path/to/
-	sed "s|@libdir@|$IOSPAN_BUILD|; s|@[a-zA-Z]*@|0|" "$IOSPAN_TOP/lib/libiospan.pc.in" \
-		> $EXAMPLES/libiospan.pc
+	for name in libiospan libiospan-span; do
+		sed "s|@libdir@|$IOSPAN_BUILD|; s|@[a-zA-Z]*@|0|" "$IOSPAN_TOP/lib/$name.pc.in" \
+			> $EXAMPLES/$name.pc
+	done
 	cat > $EXAMPLES/program <<-'END'
 	#!/bin/sh
 	exec dd if=/dev/zero of=/data/output bs=4k count=3 conv=fsync,notrunc status=none
@@ -199,11 +203,13 @@ exercise() {
 		follows ./example $file
 		return
 	fi
-	! grep -q iospan_reader_new "$1" || cp $EXAMPLES/recording $file
+	! grep -qE 'iospan_reader_new|iospan_source_open_recording' "$1" || cp $EXAMPLES/recording $file
 	"$IOSPAN" set --slower 0
 	./example $file > $T/printed 2> $T/complaints || fail "$(< $T/complaints)"
 	empty complaints "$(< $T/complaints)"
 	! grep -q iospan_reader_walk "$1" || contains $T/printed fsync
+	! grep -q iospan_summary_new "$1" || contains $T/printed Bottleneck
+	! grep -qE 'iospan_(ranking_new|totals_get)' "$1" || contains $T/printed '[1-9]'
 	if grep -q iospan_recorder_end "$1"; then
 		check <("$IOSPAN" report --json $file) 'its recording' '.[0] | .retained > 0 and (.cut_short | not)'
 	fi
