@@ -40,7 +40,7 @@ make_stack() {
 make_filesystem() {
 	linked=true direct='0 1'
 	case $1 in
-	ext4 | xfs | btrfs)
+	ext4 | xfs | btrfs | f2fs)
 			FS=$1 filesystem "$node" ;;
 	ext4-writeback | ext4-journal)
 			filesystem "$node" "data=${1#ext4-}" ;;
@@ -49,7 +49,7 @@ make_filesystem() {
 	ext4-fast_commit)
 			format "$node" -O fast_commit
 			mount_fs "$node" ;;
-	vfat | f2fs)	linked=false
+	vfat)		linked=false
 			FS=$1 filesystem "$node" ;;
 	tmpfs)		linked=false direct=0 mounted=''
 			FS=tmpfs mount_fs tmpfs ;;
@@ -145,7 +145,7 @@ case_module_comes_and_goes() {
 
 filesystems=(ext4 ext4-{writeback,journal,nojournal,fast_commit} xfs btrfs overlay raw vfat f2fs)
 stacks=(partition linear crypt raid1 loop split nvme-{none,mq-deadline,kyber,bfq})
-cases=('module_comes_and_goes '{ext4,xfs,btrfs} container 'fio tmpfs virtio')
+cases=('module_comes_and_goes '{ext4,xfs,btrfs,f2fs} container 'fio tmpfs virtio')
 for filesystem in "${filesystems[@]}"; do
 	cases+=("fio $filesystem virtio")
 done
