@@ -884,6 +884,7 @@ struct iospan_summary {
 	uint64_t bytes_per_second;		/* over that time */
 	uint64_t missing_calls;			/* that may belong in the totals, and are not */
 	uint64_t missing_ns;			/* inside those */
+	bool data_is_partial;			/* the filter may match writes that were not kept */
 };
 
 #define IOSPAN_KEYS_DIFF	(IOSPAN_KEYS_VERDICT | IOSPAN_KEY_BIT(OP))

@@ -126,13 +126,13 @@ case_failed_flush() {
 # reached_by STEP OFFSET: only STEP's transaction, which is not committed, lets a write in place at
 # OFFSET be read.  The disk has no cache, so nothing else is missing.
 case_reached_by() {
-	local -A steps=([falloc]='falloc 0 12k' [truncate]='truncate 12k' [fzero]='fzero 9k 3k'
-			[finsert]='finsert 0 4k' [fcollapse]='fcollapse 0 4k')
+	local -A commands=([falloc]='falloc 0 12k' [truncate]='truncate 12k' [fzero]='fzero 9k 3k'
+			   [finsert]='finsert 0 4k' [fcollapse]='fcollapse 0 4k')
 
 	null_disk 0
 	mapped_disk disk '0 1048576 linear /dev/nullb0 0'
 	quiet_filesystem /dev/mapper/disk
-	edit 'pwrite -S 1 0 8300' fsync "${steps[$1]}" "pwrite -S 2 $2 8" "${push[@]}"
+	edit 'pwrite -S 1 0 8300' fsync "${commands[$1]}" "pwrite -S 2 $2 8" "${push[@]}"
 	cut_power /dev/nullb0
 	[ "$(od -An -tu1 -j "$2" -N 1 /mnt/file 2> /dev/null | xargs)" != 2 ] ||
 		fail "the write survived, so this shows nothing"
@@ -231,14 +231,14 @@ case_idle_log() {
 
 # removed FILESYSTEM HOW: of four dirty writes, the second goes.
 case_removed() {
-	local -A steps=([collapse]='fcollapse 64k 64k' [zero]='fzero 64k 64k'
-			[reflink]='reflink -q /mnt/source 0 64k 64k')
+	local -A commands=([collapse]='fcollapse 64k 64k' [zero]='fzero 64k 64k'
+			   [reflink]='reflink -q /mnt/source 0 64k 64k')
 
 	FS=$1
 	quiet_filesystem /dev/vda
 	fill /mnt/source 1
 	# An earlier call on the same file must leave nothing behind.
-	edit 'fpunch 1m 4k' 'pwrite -b 64k 0 256k' "${steps[$2]}" fsync
+	edit 'fpunch 1m 4k' 'pwrite -b 64k 0 256k' "${commands[$2]}" fsync
 	expect 'durable discarded durable durable' 'nothing is lost' 'summary.losses | is({})'
 }
 

@@ -109,6 +109,15 @@ case_a_filter_changes_only_what_it_leaves_out() {
 	check "$OUT" 'a block counts once' 'summary.durability.bytes.dirty | is(4096)'
 }
 
+case_a_filter_on_a_sample_claims_nothing() {
+	filesystem /dev/vda
+	iospan record -o "$R" --slower 5ms -- xfs_io -fc 'pwrite -q -b 64m 0 64m' -c 'pwrite -q 64m 1m' /mnt/file
+	iospan report "$R" > "$T/whole"
+	contains "$T/whole" 'Not yet safe: [0-9.]+ MiB'
+	iospan report --path /mnt "$R" > "$T/part"
+	contains "$T/part" 'Not yet safe: unknown'
+}
+
 case_a_volume_by_any_name() {
 	local name volume
 
@@ -181,4 +190,4 @@ case_order_behind_an_unsynced_write() {
 keep_hooks_attached
 run_cases 'a_seeded_workload ext4 1' 'a_seeded_workload xfs 2' a_pause_among_writes \
 	a_filter_changes_only_what_it_leaves_out 'a_volume_by_any_name ext4' 'a_volume_by_any_name btrfs' \
-	diff order_behind_an_unsynced_write
+	a_filter_on_a_sample_claims_nothing diff order_behind_an_unsynced_write

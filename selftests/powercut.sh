@@ -63,19 +63,19 @@ audit() {
 
 # cuts FILESYSTEM VARIANT SEED COUNT: a few more are made, for those that a flush spoils.
 case_cuts() {
-	local made=$(($4 + $4 / 4 + 3)) mkfs=() options='' churn=()
+	local made=$(($4 + $4 / 4 + 3)) mkfs=() mounting='' churn=()
 
 	FS=$1
 	case $2 in
 	plain)		;;
 	errors)		churn=(-e "$LIB/bad-block /dev/mapper/logged") ;;
 	holes)		mkfs=(-O ^no-holes) ;;
-	*)		options=$2
+	*)		mounting=$2
 	esac
-	[[ $options != *nobarrier* ]] || churn=(-f)
+	[[ $mounting != *nobarrier* ]] || churn=(-f)
 	need loop dm-log-writes
 	make_image "${mkfs[@]}"
-	record "$3" $made "$options" "${churn[@]}"
+	record "$3" $made "$mounting" "${churn[@]}"
 	audit $made > "$OUT"
 
 	query "$OUT" '"\(length) cuts: \(total(.[].durable.all)) claims of durable, " +

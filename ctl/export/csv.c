@@ -8,7 +8,7 @@
 
 #define HEADING	"id,op,pid,tid,comm,cgroup,path,device,offset,bytes,result,start_ns,unix_ns,"	\
 		"latency_ns,bottleneck,culprit_pid,culprit_comm,culprit_cgroup,span,state,"		\
-		"written_ns,durable_ns"
+		"written_ns,durable_ns,culprit_link"
 
 /* One clock's columns.  The last is for stages that the model does not give to that clock. */
 struct clock {
@@ -154,6 +154,7 @@ static int csv_request(const struct iospan_request *request, void *state)
 	put_text(out, request->durability ? iospan_state_name(durability->state) : NULL);
 	put_signed(out, durability->written_ns - request->start_ns, durability->written_ns);
 	put_signed(out, durability->durable_ns - request->start_ns, durability->durable_ns);
+	put_text(out, culprit != &nobody ? iospan_link_name(request->culprit->link) : NULL);
 	put_stages(out, &csv->call, request->stages, request->n_stages);
 	put_stages(out, &csv->durability, durability->stages, durability->n_stages);
 	end_row(out);

@@ -240,7 +240,8 @@ void render_request_list(const struct view *view, struct iospan_request *const *
 			   text_time(request->latency_ns).s);
 		table_cell(line, 5, "%s", text_escape(iospan_model_stage(view->model, stage)->name).s);
 		if (request->culprit)
-			table_cell(line, 6, "%s", text_process(&request->culprit->task).s);
+			table_cell(line, 6, "%s%s", text_process(&request->culprit->task).s,
+				   unless_exact(request->culprit->link));
 	}
 	print_fitted(view, table);
 }

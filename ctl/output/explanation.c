@@ -46,11 +46,15 @@ void render_explanation(const struct view *view, const struct iospan_summary *su
 		fputs("\nSlowest: ", view->file);
 		render_waterfall(view, summary->slowest, &sharers, source);
 	}
-	if (analysis->all->bytes &&
-	    session->settings->categories & IOSPAN_CATEGORY_DURABILITY) {
-		fputc('\n', view->file);
-		render_time_to_durable(view, analysis);
-		render_writes(view, summary->writes);
+	if (!(session->settings->categories & IOSPAN_CATEGORY_DURABILITY) ||
+	    (!analysis->all->bytes && !summary->data_is_partial))
+		return;
+	fputc('\n', view->file);
+	render_time_to_durable(view, analysis);
+	render_writes(view, summary->writes);
+	if (summary->data_is_partial)
+		render_paragraph(view, "",
+				 "Not yet safe: unknown under a filter, since not every write was kept.");
+	else
 		render_risk(view, analysis);
-	}
 }

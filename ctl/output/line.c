@@ -101,8 +101,9 @@ int lines_request(const struct iospan_request *request, void *arg)
 	}
 	at = escape_into(pad(at, line + PATH), sizeof(struct long_text), request->path ?: "-");
 	if (culprit)
-		at = stpcpy(stpcpy(at, "  behind "),
-			    culprit->self ? "itself" : text_task(&culprit->task).s);
+		at = stpcpy(stpcpy(stpcpy(at, "  behind "),
+				   culprit->self ? "itself" : text_task(&culprit->task).s),
+			    unless_exact(culprit->link));
 	*at++ = '\n';
 	fwrite(line, 1, at - line, lines->file);
 	return 0;

@@ -53,6 +53,12 @@ void render_losses(const struct view *view, const struct iospan_loss *const *los
 void render_paragraph(const struct view *view, const char *colour, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 /* "backup[990] in /batch, which held the lock (inferred)" */
+/* To follow a culprit's name where there is no room for more. */
+static inline const char *unless_exact(uint32_t link)
+{
+	return link == IOSPAN_LINK_EXACT ? "" : " (inferred)";
+}
+
 struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link);
 
 /* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */

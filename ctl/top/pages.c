@@ -23,7 +23,9 @@ static void write_bottleneck(const struct view *view, const struct iospan_findin
 		fprintf(view->file, "Bottleneck: %s (%s)", text_escape(verdict->stage->summary).s,
 			text_percent(verdict->share).s);
 	if (verdict && verdict->culprit)
-		fprintf(view->file, ", behind %s", text_process(&verdict->culprit->task).s);
+		fprintf(view->file, ", behind %s%s",
+			verdict->culprit->self ? "itself" : text_process(&verdict->culprit->task).s,
+			unless_exact(verdict->culprit->link));
 	fputc('\n', view->file);
 }
 

@@ -26,6 +26,9 @@
 /* A few long stalls have a standard error as large as themselves, but are no accident. */
 #define STALL_NS		100e6
 #define LONG_STALL_NS		1e9
+/* Nor is a much longer wait for the device, be it in one sync. */
+#define DEVICE_NS		10e6
+#define DEVICE_FACTOR		2.2
 
 /* The slowest calls of a quiet run are a scheduler's whims, and vary several times over. */
 #define TAIL_CALLS_MIN		5
@@ -191,12 +194,14 @@ static bool has_shifted(const struct trial *t, const struct run *fast, const str
 	return calls >= CALLS_MIN && ns > fast->ns * 2 / 3;
 }
 
-static bool beyond_chance(const struct trial *t, const struct run *fast, const struct run *slow)
+static bool beyond_chance(const struct trial *t, const struct run *fast, const struct run *slow,
+			  const struct iospan_stage *stage)
 {
 	double excess = cost(slow) - cost(fast), ratio = cost(slow) / cost(fast);
 	double added = excess / slow->scale;
 
-	if ((added >= STALL_NS && ratio >= 2) || (added >= LONG_STALL_NS && ratio >= 1.5))
+	if ((added >= STALL_NS && ratio >= 2) || (added >= LONG_STALL_NS && ratio >= 1.5) ||
+	    (stage->at_device && added >= DEVICE_NS && ratio >= DEVICE_FACTOR))
 		return true;
 	if (slow->calls < FEW_CALLS && added < HICCUP_NS)
 		return false;
@@ -241,8 +246,9 @@ static void judge_cost(struct trial *t)
 			doubt(t, IOSPAN_DOUBT_FEW_CALLS);
 	} else if (ratio / factor_between(fair_cost(t, sign), 1) <= t->limit) {
 		doubt(t, IOSPAN_DOUBT_OTHER_WORK);
-	} else if (!largest || !beyond_chance(t, fast, slow)) {
-		doubt(t, slow->calls < FEW_CALLS ? IOSPAN_DOUBT_FEW_CALLS : IOSPAN_DOUBT_NOISE);
+	} else if (!largest || !beyond_chance(t, fast, slow, largest->stage)) {
+		doubt(t, slow->calls < FEW_CALLS || ranked(slow, 0) > slow->ns / 2 ?
+			 IOSPAN_DOUBT_FEW_CALLS : IOSPAN_DOUBT_NOISE);
 	} else if (ratio < t->leeway && t->result->alike && !largest->stage->at_device &&
 		   factor_between(c->after_ns / c->before_ns, c->drift) < sqrt(t->limit)) {
 		/* A slower or busier machine moves all stages together. */

@@ -94,7 +94,8 @@ bool iospan_row_counts(const struct iospan_row *row, const struct iospan_request
 	case IOSPAN_KEY_PROCESS:
 		return row->task.pid == request->task.pid;
 	case IOSPAN_KEY_CULPRIT:
-		return request->culprit && row->task.pid == request->culprit->task.pid;
+		return request->culprit && row->task.pid == request->culprit->task.pid &&
+		       row->link == request->culprit->link && row->self == request->culprit->self;
 	case IOSPAN_KEY_CGROUP:
 		return same(row->task.cgroup, request->task.cgroup);
 	case IOSPAN_KEY_FILE:

@@ -171,6 +171,8 @@ static void publish(struct summary *summary)
 	public->syncs = summary->keys & IOSPAN_KEY_BIT(OP) ? count_syncs(summary->totals) : 0;
 	public->bytes_per_second = rate < (double)INT64_MAX ? (uint64_t)rate : INT64_MAX;
 	count_missing(public, source);
+	public->data_is_partial = source->selection && source->totals &&
+		iospan_totals_row(source->totals, IOSPAN_KEY_ALL)->calls > source->calls;
 }
 
 static int summarise(struct summary *summary)

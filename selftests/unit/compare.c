@@ -6,6 +6,8 @@
 #include "harness.h"
 #include "wire.h"
 
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 #define ROUNDS	20
 #define US	1000.0
 #define KIB	1024
@@ -16,6 +18,7 @@ struct batch {
 	unsigned int calls;
 	int64_t bytes;
 	double us;
+	bool in_device;
 };
 
 struct shape {
@@ -56,6 +59,8 @@ static const struct pair {
 	{ "3 times, in 6 large writes", RUN({ 600, 100, 3 }, { 6, MIB, 3000 }),
 	  RUN({ 600, 100, 3 }, { 6, MIB, 9000 }), SLOWER, FASTER },
 	{ "3 times, in one long sync", RUN({ 1, 0, 300000 }), RUN({ 1, 0, 900000 }), SLOWER, FASTER },
+	{ "3 times, in one sync at the disk", RUN({ 50, 4096, 20 }, { 1, 0, 20000, true }),
+	  { { { 50, 4096, 20 }, { 1, 0, 66000, true } }, .spread = 1.01 }, SLOWER, FASTER },
 	{ "one stall", RUN({ 1000, 4096, 20 }), RUN({ 999, 4096, 20 }, { 1, 4096, 300000 }),
 	  SLOWER, FASTER },
 	{ "the tail alone", RUN({ 1960, 4096, 2000 }, { 40, 4096, 15000 }),
@@ -99,7 +104,7 @@ static void add(struct iospan_tally *tally, const struct batch *batch, double sp
 	double ns = batch->us * US * pow(spread, (double)chance(2001) / 1000 - 1);
 	/* In three stages that move together, as if the whole machine were slower. */
 	const struct iospan_amount stages[] = {
-		{ CPU, ns / 2 }, { JOURNAL_START, ns / 4 }, { COMMIT, ns / 4 },
+		{ batch->in_device ? DEVICE : CPU, ns / 2 }, { JOURNAL_START, ns / 4 }, { COMMIT, ns / 4 },
 	};
 	const struct iospan_request request = {
 		.op = batch->bytes ? IOSPAN_OP_WRITE : IOSPAN_OP_FSYNC, .result = batch->bytes,

@@ -25,9 +25,12 @@ TEST(every_case)
 
 	for (int state = 0; state < NR_PROGRESS; state++) {
 		ASSERT_EQ(NR_EVIDENCE, strlen(next[state]));
-		for (int evidence = 0; evidence < NR_EVIDENCE; evidence++)
-			EXPECT_EQ(next[state][evidence], letters[iospan_progress_next(state, evidence)])
+		for (int evidence = 0; evidence < NR_EVIDENCE; evidence++) {
+			char got = letters[iospan_progress_next(state, evidence)];
+
+			EXPECT_EQ(next[state][evidence], got)
 				TH_LOG("state %d, evidence %d", state, evidence);
+		}
 	}
 }
 

@@ -204,7 +204,7 @@ TEST_F(render, a_line_sits_under_its_titles)
 	fflush(self->file);
 	EXPECT_SAYS(" ID       COMM            PID     OP            SIZE  LATENCY  MOSTLY      ");
 	EXPECT_SAYS(" 4211     postgres        812     write        4 KiB    41 ms  fs.journal.start 100%");
-	EXPECT_SAYS(" /data/\\x0a  behind backup[990] in /batch\n");
+	EXPECT_SAYS(" /data/\\x0a  behind backup[990] in /batch (inferred)\n");
 	EXPECT_EQ(strstr(self->text, "PATH") - self->text,
 		  strstr(self->text, "/data") - strchr(self->text, '\n') - 1);
 }
