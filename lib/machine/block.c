@@ -66,7 +66,7 @@ void block_list(char list[DEVICE_LIST_SIZE])
 	glob_t found = { };
 	size_t used = 0;
 
-	strcpy(list, "none");
+	sprintf(list, "none");
 	glob("/sys/class/block/*", 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc && used < LISTED_BYTES; i++) {
 		const char *directory = found.gl_pathv[i];
@@ -77,7 +77,7 @@ void block_list(char list[DEVICE_LIST_SIZE])
 		if (read_mapper_name(directory, value))
 			used += sprintf(list + used, " (%.255s)", value);
 		if (used >= LISTED_BYTES)
-			strcpy(list + used, ", ...");
+			sprintf(list + used, ", ...");
 	}
 	globfree(&found);
 }

@@ -229,10 +229,9 @@ static int release(struct iospan_joiner *joiner)
 }
 
 /* Give out a write that has waited, and then those that waited for it. */
-static int conclude(struct iospan_joiner *joiner, struct held **link, const void *durability,
-		    size_t size)
+static int conclude(struct iospan_joiner *joiner, struct held **link, struct held *held,
+		    const void *durability, size_t size)
 {
-	struct held *held = *link;
 	int result;
 
 	stop_waiting(joiner, link, held);
@@ -459,7 +458,7 @@ static int take_durability(struct iospan_joiner *joiner, const void *record, siz
 		stop_waiting(joiner, link, held);
 		return hold_back(joiner);
 	}
-	return conclude(joiner, link, record, size);
+	return conclude(joiner, link, held, record, size);
 }
 
 static int take_span(struct iospan_joiner *joiner, const void *record, size_t size)
@@ -479,12 +478,13 @@ static void take_gap(struct iospan_joiner *joiner, uint64_t missed)
 
 static struct held *oldest_waiting(const struct iospan_joiner *joiner)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see TAILQ_REMOVE() move a head. */
 	return TAILQ_FIRST(&joiner->aside) ?: TAILQ_FIRST(&joiner->queue);
 }
 
 static int give_up(struct iospan_joiner *joiner, struct held *held)
 {
-	return conclude(joiner, find(joiner, held->id), NULL, 0);
+	return conclude(joiner, find(joiner, held->id), held, NULL, 0);
 }
 
 /* Or a reader that runs for months would keep every write whose second record it missed. */
