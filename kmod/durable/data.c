@@ -5,11 +5,16 @@
  * Most sums are one burst, and need only its two ends.  The others keep a few
  * runs.  When there is one too many, the two neighbours whose span is least for
  * their age are joined, so a pause is kept for as long as it is long against the
- * wait.  Short of memory, a sum is taken to have come at an even pace.
+ * wait.  Past a limit, a sum is taken to have come at an even pace.
  */
+#include <linux/sizes.h>
+
 #include "internal.h"
 
-#define SLICES	16	/* of a run, in a histogram */
+#define SLICES		16	/* of a run, in a histogram */
+#define LISTS_MAX	2048	/* of runs, so that they never crowd out the data itself */
+
+static atomic_t nr_lists;
 
 static struct iospan_pool pool = {
 	.name = "iospan_runs",
@@ -21,13 +26,11 @@ static struct iospan_pool pool = {
 static struct iospan_run open_run(const struct iospan_data *data)
 {
 	struct iospan_run run = { data->first, data->latest, data->bytes };
-	unsigned int i;
 
 	if (!data->runs)
 		return run;
 	run.first = min(data->runs->since, data->latest);
-	for (i = 0; i < DATA_RUNS; i++)
-		run.bytes -= min(run.bytes, data->runs->run[i].bytes);
+	run.bytes -= min(run.bytes, data->runs->bytes);
 	return run;
 }
 
@@ -60,24 +63,28 @@ static void insert(struct iospan_runs *runs, struct iospan_run new)
 	if (!new.bytes)
 		return;
 	memcpy(run, runs->run, sizeof(runs->run));
-	run[DATA_RUNS] = (struct iospan_run){};
-	for (i = DATA_RUNS; i && (!run[i - 1].bytes || run[i - 1].first > new.first); i--)
+	for (i = runs->count; i && run[i - 1].first > new.first; i--)
 		run[i] = run[i - 1];
 	run[i] = new;
-	if (run[DATA_RUNS].bytes)
+	if (runs->count == DATA_RUNS)
 		join_closest(run);
+	else
+		runs->count++;
 	memcpy(runs->run, run, sizeof(runs->run));
+	runs->bytes += new.bytes;
+	runs->pace = 0;
 }
 
 /* Lists the open run.  False if there is no memory for a list. */
-static bool close_run(struct iospan_data *data)
+static noinline bool close_run(struct iospan_data *data)
 {
 	struct iospan_run run = open_run(data);
 
 	if (!data->runs) {
-		data->runs = iospan_budget_low() ? NULL : iospan_pool_get(&pool);
+		data->runs = atomic_read(&nr_lists) < LISTS_MAX ? iospan_pool_get(&pool) : NULL;
 		if (!data->runs)
 			return false;
+		atomic_inc(&nr_lists);
 		memset(data->runs, 0, sizeof(*data->runs));
 	}
 	insert(data->runs, run);
@@ -87,8 +94,27 @@ static bool close_run(struct iospan_data *data)
 /* A write that began at @start, in a slot of its own, is about to be added. */
 void iospan_data_resume(struct iospan_data *data, u64 start)
 {
-	if (close_run(data))
-		data->runs->since = start;
+	struct iospan_runs *runs = data->runs;
+	struct iospan_run run;
+	u64 pace;
+
+	/* A short burst may straddle two slots. */
+	if (!runs && (atomic_read(&nr_lists) >= LISTS_MAX ||
+		      elapsed(data->first, start) < BIT(DATA_SLOT_SHIFT)))
+		return;
+	run = open_run(data);
+	pace = div64_u64(elapsed(run.first, start) * SZ_1K, run.bytes ?: 1);
+	if (runs && abs((s64)(pace - runs->pace)) < runs->pace / 8) {
+		/* A steady writer only makes its run longer. */
+		runs->run[runs->count - 1].last = max(runs->run[runs->count - 1].last, run.last);
+		runs->run[runs->count - 1].bytes += run.bytes;
+		runs->bytes += run.bytes;
+	} else if (close_run(data)) {
+		data->runs->pace = pace > U32_MAX || !run.bytes ? 0 : pace;
+	} else {
+		return;
+	}
+	data->runs->since = start;
 }
 
 static struct iospan_run scaled(struct iospan_run run, u64 part, u64 whole)
@@ -108,7 +134,7 @@ void iospan_data_add_runs(struct iospan_data *sum, const struct iospan_data *dat
 		return;
 	if (!close_run(sum))
 		return;
-	for (i = 0; data->runs && i < DATA_RUNS; i++)
+	for (i = 0; data->runs && i < data->runs->count; i++)
 		insert(sum->runs, scaled(data->runs->run[i], bytes, data->bytes));
 	insert(sum->runs, scaled(open_run(data), bytes, data->bytes));
 	sum->runs->since = data->first;
@@ -120,8 +146,8 @@ void iospan_data_scale_runs(struct iospan_data *data, u64 bytes)
 	struct iospan_runs old = *data->runs;
 	unsigned int i;
 
-	memset(data->runs->run, 0, sizeof(old.run));
-	for (i = 0; bytes && i < DATA_RUNS; i++)
+	*data->runs = (struct iospan_runs){ .since = old.since };
+	for (i = 0; bytes && i < old.count; i++)
 		insert(data->runs, scaled(old.run[i], bytes, data->bytes));
 }
 
@@ -129,6 +155,7 @@ void iospan_data_free_runs(struct iospan_data *data)
 {
 	iospan_pool_put(&pool, data->runs);
 	data->runs = NULL;
+	atomic_dec(&nr_lists);
 }
 
 static void spread(struct iospan_run run, u64 until, u64 *buckets)
@@ -156,7 +183,7 @@ void iospan_data_spread(const struct iospan_data *data, u64 until, u64 *buckets)
 {
 	unsigned int i;
 
-	for (i = 0; data->runs && i < DATA_RUNS; i++)
+	for (i = 0; data->runs && i < data->runs->count; i++)
 		spread(data->runs->run[i], until, buckets);
 	spread(open_run(data), until, buckets);
 }

@@ -22,7 +22,10 @@ struct iospan_run {
 /* When the earlier of some writes began.  The rest form one run, from @since on. */
 struct iospan_runs {
 	u64 since;
-	struct iospan_run run[DATA_RUNS];	/* oldest first; those unused have no bytes */
+	u64 bytes;		/* of all that are listed */
+	u32 pace;		/* of the newest, in ns a KiB; 0 if it may not be extended */
+	u32 count;
+	struct iospan_run run[DATA_RUNS];	/* oldest first */
 };
 
 struct iospan_data {
