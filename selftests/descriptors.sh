@@ -83,6 +83,7 @@ case_raced() {
 
 # case_strayed MODE: the data goes elsewhere than the descriptor led when the call began.
 case_strayed() {
+	[ -e /proc/sys/vm/unprivileged_userfaultfd ] || skip "this kernel has no userfaultfd"
 	tune /proc/sys/vm/unprivileged_userfaultfd 1
 	nodes
 	everyfd "$1"

@@ -39,6 +39,18 @@ static void commit_woken(struct iospan_task *task)
 		WRITE_ONCE(volume->journal.holder, iospan_user_process_of(current));
 }
 
+/*
+ * Nothing marks the end of issuing an asynchronous request, so the stack tells.  An
+ * AIO request that was refused stays, since only io_submit()'s return has its result.
+ */
+static bool has_moved_on(const struct task_struct *thread, const struct iospan_request *req,
+			 const struct iospan_stack *stack)
+{
+	bool refused = (req->state & (RQ_AIO | RQ_WRITING)) == RQ_AIO && thread->pid == req->tid;
+
+	return !stack->reason.issuing && !refused;
+}
+
 static void switch_out(struct iospan_task *task, struct task_struct *thread, bool asleep, u64 now)
 {
 	struct iospan_request *req = task->request;
@@ -54,8 +66,7 @@ static void switch_out(struct iospan_task *task, struct task_struct *thread, boo
 
 	if ((asleep && req->sessions && READ_ONCE(iospan_naming_sleeps)) || (req->state & RQ_ASYNC))
 		stack = iospan_stack_here(task->stack_base);
-	/* Nothing marks the end of issuing one, but the thread has evidently moved on. */
-	if ((req->state & RQ_ASYNC) && !stack->reason.issuing)
+	if ((req->state & RQ_ASYNC) && has_moved_on(thread, req, stack))
 		return iospan_async_unbind(task, now, true);
 
 	iospan_charge(req, req->stage, now);
