@@ -11,7 +11,8 @@
 #include "op.h"
 
 #define OP_VALUE(op, ...)		TRACE_DEFINE_ENUM(op);
-#define OP_SYMBOL(op, name, ...)	, { op, name }
+#define OP_SYMBOL(op, name, ...) \
+	, { op, name }
 #define show_symbol(...)		__print_symbolic(__VA_ARGS__)
 #define show_op(op)			show_symbol(op IOSPAN_OPS(OP_SYMBOL))
 

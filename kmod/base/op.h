@@ -44,7 +44,8 @@ enum iospan_op_proof {
 
 static_assert(__IOSPAN_OP_MAX <= 1 << OP_BITS);
 
-#define OP_ROW(op, name, kind, file, proves)	[op] = { kind, file, proves },
+#define OP_ROW(op, name, kind, file, proves) \
+	[op] = { kind, file, proves },
 
 /* Here, so that asking about a constant op costs nothing. */
 static const struct iospan_op_info {

@@ -212,7 +212,9 @@ static void apply_doubt(struct iospan_event *event)
 /* The file has had an error.  Unlike a proof, that is not safe to lose. */
 void iospan_durability_doubted(struct iospan_file *file, u64 now)
 {
-	if (!post(&(struct proof_event){ .file = file }, apply_doubt))
+	struct proof_event doubt = { .file = file };
+
+	if (!post(&doubt, apply_doubt))
 		iospan_volume_doubt(file->volume, now);
 }
 

@@ -84,7 +84,7 @@ static void submit(void)
 {
 	while (io_uring_sq_ready(&ring))
 		if (io_uring_submit(&ring) < 0)
-			errx(1, "cannot submit");
+			errx(1, "the ring refuses its entries");
 }
 
 static void reap(void)
@@ -173,7 +173,7 @@ static void polled(void)
 {
 	io_uring_queue_exit(&ring);
 	if (io_uring_queue_init(32, &ring, IORING_SETUP_SQPOLL))
-		errx(1, "cannot set up a polled ring");
+		errx(1, "cannot set up a ring with a polling thread");
 	failed_link();
 }
 

@@ -57,8 +57,8 @@ static __always_inline void on_inode_change(struct inode *inode, unsigned long c
 		on_other_change(inode, caller, offset);
 }
 
-PROBE(ext4_mark_inode_dirty, on_inode_change(inode, caller), struct inode *inode,
-      unsigned long caller)
+PROBE(ext4_mark_inode_dirty, on_inode_change(inode, caller),
+	struct inode *inode, unsigned long caller)
 PROBE(ext4_shutdown, iospan_volume_break(sb->s_fs_info),
 	struct super_block *sb, unsigned long flags)
 PROBE(ext4_error, iospan_volume_break(sb->s_fs_info),
