@@ -66,7 +66,8 @@ KERNELS	= $(or $(abspath $(KDIR)),$(KERNEL),6.1 6.12)
 chosen = $(if $(TESTS),$(foreach test,$1,$(if \
 	$(filter $(TESTS) $(TESTS:=.sh),$(test) $(notdir $(test))),$(test))),$1)
 HOST_JOBS = $(addprefix host:,$(call chosen,$(UNIT_TESTS) $(HOST_TESTS)))
-guest_jobs = $(foreach test,$(call chosen,$1),$(addsuffix :$(test),$(KERNELS)))
+# guest_jobs TESTS[,FUNCTION]: on each kernel, or on those that the function picks.
+guest_jobs = $(foreach test,$(call chosen,$1),$(addsuffix :$(test),$(call $(or $2,strip),$(KERNELS))))
 
 # prepare SECTION...: install packages, before a second make that can rely on them.
 prepare = selftests/vm/prepare build guest $1 $(filter debug arm64,$(KERNEL))
@@ -79,11 +80,15 @@ guests:
 	$(Q)for kernel in $(KERNELS); do \
 		B=$(B) selftests/vm/run -k $$kernel --selftests --build-only || exit; done
 
+# These are about the tool alone, so the last of the kernels will do.
+TOOL_TESTS := manual.sh output.sh recordings.sh
+
 test:
 	$(Q)$(call prepare,test)
 	+$(Q)$(REMAKE) host-programs
 	$(Q)$(MAKE) -s guests
-	$(Q)$(RUN_JOBS) $(HOST_JOBS) $(call guest_jobs,$(GUEST_TESTS))
+	$(Q)$(RUN_JOBS) $(HOST_JOBS) $(call guest_jobs,$(filter $(TOOL_TESTS),$(GUEST_TESTS)),lastword) \
+		$(call guest_jobs,$(filter-out $(TOOL_TESTS),$(GUEST_TESTS)))
 
 # A contributor's loop, which must stay under five minutes on two slow cores.  The longest tests
 # come first, so that the cores finish together.
