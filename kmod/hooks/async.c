@@ -246,7 +246,7 @@ static struct iospan_hook hooks[] = {
 #ifdef CONFIG_IO_URING
 	TRACEPOINT(io_uring_complete, ANY_SESSION, NULL),
 #if IO_URING_POLL_FREES
-	FUNCTION(io_free_extent_list, requests_freed, ANY_SESSION, UNPOSTED),
+	FUNCTION(io_free_batch_list, requests_freed, ANY_SESSION, UNPOSTED),
 #else
 	FUNCTION(__io_submit_flush_completions, completions_flushed, ANY_SESSION, UNPOSTED),
 #endif
