@@ -143,9 +143,19 @@ case_module_comes_and_goes() {
 		'to the end' 'writes[] | [.durability.state, (.ios | length > 0)] | is(["durable", true])'
 }
 
+# A hook names its function in text, which no compiler checks.
+case_every_hook_is_found() {
+	modprobe -q crc32c_generic || :
+	need ext4 xfs btrfs f2fs dm-mod
+	iospan run -o /dev/null -- iospan status --json | cat > "$OUT"
+	check "$OUT" 'there are many' '.[0].hooks | length | at_least(80)' \
+		'none is missing' '.[0].hooks | map(select(.state == "missing").name) | is([])'
+}
+
 filesystems=(ext4 ext4-{writeback,journal,nojournal,fast_commit} xfs btrfs overlay raw vfat f2fs)
 stacks=(partition linear crypt raid1 loop split nvme-{none,mq-deadline,kyber,bfq})
-cases=('module_comes_and_goes '{ext4,xfs,btrfs,f2fs} container 'fio tmpfs virtio')
+cases=('module_comes_and_goes '{ext4,xfs,btrfs,f2fs} every_hook_is_found container
+       'fio tmpfs virtio')
 for filesystem in "${filesystems[@]}"; do
 	cases+=("fio $filesystem virtio")
 done
