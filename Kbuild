@@ -5,12 +5,12 @@ obj-m := iospan.o
 # A folder uses only those above it.
 base	:= clock counters event id loss memory model name trace
 object	:= disk file filesystem journal phase process volume
-block	:= io usage
-blame	:= blame
+block	:= cache io service
+blame	:= conclude divide note
 durable	:= account carrier chunk data dirty extent file_data proof proof_event removal \
 	   settle shrink size stages tracked writeback
 call	:= descriptor lock request span stack target task wait
-session	:= filter record retain ring session totals worker
+session	:= filter record retain ring session suspect totals worker
 flow	:= aim async close commit exit hog inflight span_stack submit switch sync \
 	   syscall
 hooks	:= async block cache methods sched syscall

@@ -238,6 +238,27 @@ struct iospan_segment {
 	const struct iospan_task *waker;
 };
 
+/* A link in the chain from a caller to its culprit. */
+struct iospan_via {
+	struct iospan_task task;
+	const char *how;
+	const struct iospan_via *next;	/* further from the caller, or NULL */
+};
+
+/* What a culprit was up to.  Any of it may be unknown, and is then 0 or NULL. */
+struct iospan_detail {
+	uint32_t cause;			/* enum iospan_cause */
+	uint32_t tid;
+	const char *thread;
+	const char *op;			/* the work that was in the way: an op, "read", ... */
+	const char *path;
+	const char *device;		/* the disk on which it was */
+	uint32_t dev;
+	uint64_t bytes_per_second;	/* that it moved there */
+	const struct iospan_via *via;	/* the nearest to the caller */
+	struct iospan_task spawner;	/* the parent of a short-lived process */
+};
+
 struct iospan_culprit {
 	struct iospan_task task;
 	const char *how;
@@ -245,6 +266,9 @@ struct iospan_culprit {
 	bool self;			/* the program is slowing itself */
 	uint32_t stage;			/* the wait that it caused */
 	uint64_t for_ns;		/* 0 if the stage is unknown */
+	const struct iospan_detail *detail;	/* NULL if the module gave none */
+	size_t n_other_waits;
+	const struct iospan_amount *other_waits;	/* the shorter ones that it caused */
 };
 
 struct iospan_io {
@@ -470,6 +494,7 @@ struct iospan_row {
 	uint64_t state_bytes[IOSPAN_STATES_MAX];
 	size_t n_buckets;
 	struct iospan_bucket *buckets;	/* rising */
+	const struct iospan_detail *detail;	/* of a culprit; may be NULL */
 };
 
 struct iospan_totals {
@@ -545,9 +570,13 @@ struct iospan_finding {
 	double share;				/* of all their time, 0 to 1 */
 	double gain;				/* times faster without it; may be infinite */
 	const char *device;			/* where the wait ends at one */
-	const struct iospan_row *culprit;	/* if it explains a good part of the stage */
+	const struct iospan_row *culprit;	/* if it is behind a quarter of the time */
 	double culprit_share;			/* of the stage */
 	const char *advice;			/* never NULL, but may be empty */
+	/* Whom to name: the culprit's task, or the parent of many short processes like it. */
+	const struct iospan_task *party;
+	uint64_t without_ns;			/* the calls' time without the culprit, or 0 */
+	const struct iospan_row *limit;		/* the callers' own, if the stage is due to one */
 };
 
 /* What totals with IOSPAN_KEYS_VERDICT mean.  It points into them, and into the model. */

@@ -172,7 +172,7 @@ function verdictCard(title, verdict) {
 			`Without it these calls would be ${gain >= 1000 ? "over 1000" :
 				`up to ${gain.toFixed(gain < 9.95 ? 1 : 0)}`}× faster.`),
 		blame(verdict),
-		verdict.advice && element("p", "", element("b", "", "Try "), `${verdict.advice}.`));
+		verdict.advice && element("p", "", element("b", "", "Try "), verdict.advice));
 
 	card.style.borderColor = colourOf(verdict.stage);
 	return card;

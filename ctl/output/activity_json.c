@@ -28,6 +28,7 @@ static void culprit_members(struct json *json, const struct iospan_model *model,
 		json_string(json, "how", row->how);
 		json_string(json, "link", iospan_link_name(row->link));
 		json_bool(json, "self", row->self);
+		json_detail_members(json, row->detail);
 	}
 	json_u64(json, "requests", row->calls);
 	json_u64(json, "latency_ns", iospan_row_time(row));

@@ -99,10 +99,22 @@ static void put_verdict(struct json *json, const struct iospan_finding *verdict)
 	json_string(json, "device", verdict->device);
 	if (culprit) {
 		json_object(json, culprit->self ? "self_inflicted" : "culprit");
-		json_task_members(json, &culprit->task);
+		json_task_members(json, verdict->party);
+		if (verdict->party != &culprit->task)
+			json_string(json, "child", culprit->task.comm);
+		else
+			json_detail_members(json, culprit->detail);
 		json_string(json, "how", culprit->how);
 		json_string(json, "link", iospan_link_name(culprit->link));
 		json_double(json, "share", verdict->culprit_share);
+		if (verdict->without_ns)
+			json_u64(json, "without_ns", verdict->without_ns);
+		json_object_end(json);
+	}
+	if (verdict->limit) {
+		json_object(json, "limit");
+		json_string(json, "cgroup", verdict->limit->task.cgroup);
+		json_string(json, "name", verdict->limit->name);
 		json_object_end(json);
 	}
 	json_string(json, "advice", verdict->advice);

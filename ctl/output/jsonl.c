@@ -151,6 +151,31 @@ static void put_counters(struct json *json, const struct iospan_amount *counters
 	json_object_end(json);
 }
 
+void json_detail_members(struct json *json, const struct iospan_detail *detail)
+{
+	if (!detail)
+		return;
+	put_if_set(json, "tid", detail->tid);
+	json_string(json, "thread", detail->thread);
+	if (detail->op) {
+		json_object(json, "doing");
+		json_string(json, "op", detail->op);
+		json_string(json, "path", detail->path);
+		json_object_end(json);
+	}
+	put_task(json, "parent", &detail->spawner);
+	if (!detail->via)
+		return;
+	json_array(json, "via");
+	for (const struct iospan_via *via = detail->via; via; via = via->next) {
+		json_object(json, NULL);
+		json_task_members(json, &via->task);
+		json_string(json, "how", via->how);
+		json_object_end(json);
+	}
+	json_array_end(json);
+}
+
 static void put_culprit(struct jsonl *jsonl, const struct iospan_culprit *culprit)
 {
 	struct json *json = &jsonl->json;
@@ -159,6 +184,7 @@ static void put_culprit(struct jsonl *jsonl, const struct iospan_culprit *culpri
 	json_task_members(json, &culprit->task);
 	json_string(json, "how", culprit->how);
 	json_string(json, "link", iospan_link_name(culprit->link));
+	json_detail_members(json, culprit->detail);
 	if (culprit->for_ns) {
 		jsonl_stage_name(jsonl, "stage", culprit->stage);
 		json_u64(json, "for_ns", culprit->for_ns);

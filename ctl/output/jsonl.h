@@ -50,6 +50,7 @@ void jsonl_summary(struct jsonl *jsonl, struct iospan_counts counts,
 		   const struct iospan_session *session, const struct iospan_totals *totals);
 
 void json_counts_members(struct json *json, struct iospan_counts counts);
+void json_detail_members(struct json *json, const struct iospan_detail *detail);
 /* Members of the open object: pid, comm and cgroup. */
 void json_task_members(struct json *json, const struct iospan_task *task);
 /* A row's stages, by name. */

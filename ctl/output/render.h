@@ -59,6 +59,9 @@ static inline const char *unless_exact(uint32_t link)
 	return link == IOSPAN_LINK_EXACT ? "" : " (inferred)";
 }
 
+/* Its thread, its work and the chain that leads to it, as far as those are known. */
+void render_detail(const struct view *view, const struct iospan_task *task,
+		   const struct iospan_detail *detail);
 struct long_text text_culprit(const struct iospan_task *task, const char *how, uint32_t link);
 
 /* "#4211 write 4 KiB /data/log/0001, 1.2 s", with no newline. */

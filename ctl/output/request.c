@@ -161,6 +161,8 @@ void render_waterfall(const struct view *view, const struct iospan_request *requ
 		render_paragraph(view, culprit->self ? "" : view->style.alert, "%s: %s.",
 				 culprit->self ? "The program was slowing itself" : "Behind",
 				 text_culprit(&culprit->task, culprit->how, culprit->link).s);
+	if (culprit)
+		render_detail(view, &culprit->task, culprit->detail);
 	if (request->durability) {
 		render_fate(view, request);
 		render_trigger(view, request->durability);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/render.h"
+#include "output/rows.h"
 #include "util/fail.h"
 
 #define GAIN_SHOWN_MAX	1000
@@ -63,6 +64,42 @@ struct long_text text_culprit(const struct iospan_task *task, const char *how, u
 	return text;
 }
 
+void render_detail(const struct view *view, const struct iospan_task *task,
+		   const struct iospan_detail *detail)
+{
+	bool named = detail && detail->thread && strcmp(detail->thread, task->comm ?: "");
+
+	if (!detail)
+		return;
+	if (named || detail->op)
+		render_paragraph(view, "", "In the way: its %s%s%s%s%s%s%s.", named ? "thread " : "",
+				 named ? text_escape(detail->thread).s : "",
+				 named && detail->op ? "'s " : "", text_escape(detail->op ?: "").s,
+				 detail->path ? " (" : "", text_escape(detail->path ?: "").s,
+				 detail->path ? ")" : "");
+	for (const struct iospan_via *via = detail->via; via; via = via->next)
+		render_paragraph(view, "", "By way of %s, which %s.", text_process(&via->task).s,
+				 text_escape(via->how ?: "was ahead").s);
+}
+
+static void render_culprit(const struct view *view, const struct iospan_finding *verdict)
+{
+	const struct iospan_row *culprit = verdict->culprit;
+	bool parent = verdict->party != &culprit->task;
+
+	render_paragraph(view, culprit->self ? "" : view->style.alert, "%s: %s%s%s.",
+			 culprit->self ? "The program is slowing itself" :
+			 verdict->culprit_share > 0.5 ? "Mostly behind" : "Partly behind",
+			 parent ? text_process(verdict->party).s : "",
+			 parent ? " and its children, such as " : "",
+			 text_culprit(&culprit->task, culprit->how, culprit->link).s);
+	render_detail(view, &culprit->task, culprit->detail);
+	if (!culprit->self && verdict->without_ns)
+		render_paragraph(view, "", "Without %s they would take about %s.",
+				 text_escape(verdict->party->comm ?: "it").s,
+				 text_time(verdict->without_ns).s);
+}
+
 static const char *words_for(const struct iospan_stage *stage)
 {
 	return *stage->summary ? stage->summary : stage->name;
@@ -105,11 +142,15 @@ static void render_bottleneck(const struct view *view, const char *title,
 			 text_escape(words_for(verdict->stage)).s, text_place(view, verdict->device).s,
 			 text_percent(verdict->share).s, text_gain(verdict->gain).s);
 	if (culprit)
-		render_paragraph(view, culprit->self ? "" : view->style.alert, "%s: %s.",
-				 culprit->self ? "The program is slowing itself" :
-				 verdict->culprit_share > 0.5 ? "Mostly behind" : "Partly behind",
-				 text_culprit(&culprit->task, culprit->how, culprit->link).s);
-	if (*advice)
+		render_culprit(view, verdict);
+	if (verdict->limit)
+		render_paragraph(view, "", "The limit is %s of the cgroup %s.",
+				 text_escape(verdict->limit->name ?: "one").s,
+				 text_escape(verdict->limit->task.cgroup ?: "?").s);
+	/* It may end in a command, which must be neither folded nor given a full stop. */
+	if (advice != verdict->stage->advice)
+		fprintf(view->file, "Try: %s\n", text_escape(advice).s);
+	else if (*advice)
 		render_paragraph(view, "", "Try: %s%s", text_escape(advice).s, full_stop(advice));
 }
 

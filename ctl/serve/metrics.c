@@ -192,6 +192,10 @@ static void write_labels(struct exposition *out, const struct iospan_row *row)
 	metric_label(out, "device", row->device);
 	metric_label(out, "span", row->name);
 	if (row->key == IOSPAN_KEY_CULPRIT) {
+		if (row->detail && row->detail->thread && strcmp(row->detail->thread, row->task.comm ?: ""))
+			metric_label(out, "thread", row->detail->thread);
+		if (row->detail && row->detail->spawner.pid)
+			metric_number_label(out, "parent", row->detail->spawner.pid);
 		metric_label(out, "how", row->how);
 		metric_label(out, "link", iospan_link_name(row->link));
 		metric_label(out, "self", row->self ? "true" : NULL);

@@ -130,7 +130,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting to join the filesystem's journal",
 		"The transaction was locked for commit, the log was full, or a block was being logged.",
 		"sched_switch, by stack; jbd2_start_commit",
-		"a separate filesystem for the busy neighbour, the lazytime mount option, or a larger journal",
+		"the lazytime mount option, fewer syncs, or a larger journal",
 	},
 	[STAGE_JOURNAL_PENDING] = {
 		"fs.journal.pending", STAGE_JOURNAL, DATA,
@@ -144,7 +144,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for a journal commit",
 		"A commit or log force, while it was not writing: gathering handles, or waiting for a CPU.",
 		"sched_switch, by stack; jbd2_start_commit, jbd2_end_commit",
-		"fdatasync on files zeroed ahead, fewer syncs, or a separate filesystem for the busy neighbour",
+		"fdatasync on files zeroed ahead, or fewer syncs",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_COMMIT_DATA] = {
@@ -152,7 +152,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for a journal commit to write out file data first",
 		"In ordered mode a commit first writes the newly allocated data of every file, synced or not.",
 		"jbd2_commit_flushing, folio_wait_writeback",
-		"a separate filesystem for the bulk writer, delayed allocation, or fast_commit",
+		"writing new data out sooner, with sync_file_range or a lower vm.dirty_background_bytes",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_COMMIT_LOG] = {
@@ -160,7 +160,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for the journal to be written to the disk",
 		"A commit was writing its log blocks.",
 		"jbd2_commit_logging; block events of the log",
-		"fdatasync on files zeroed ahead, fast_commit, or the journal on a quieter, faster disk",
+		"fdatasync on files zeroed ahead, fewer syncs, or the journal on a faster disk",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_COMMIT_FLUSH] = {
@@ -168,7 +168,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting for a journal commit to flush the disk's cache",
 		"A commit was waiting for the device to empty its volatile cache and take the commit record.",
 		"block_bio_queue with a flush, until its completion",
-		"a disk with power-loss protection, fewer syncs, or moving bulk writes to another disk",
+		"a disk with power-loss protection, or fewer syncs",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_BLOCK] = {
@@ -192,7 +192,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"queueing behind other I/O for the disk",
 		"Waiting for a tag, in the I/O scheduler, or for a frozen queue.",
 		"block_bio_queue, until block_rq_issue",
-		"limiting the busy neighbour (io.max, ionice), another I/O scheduler, or a separate disk",
+		"less I/O at once, a larger queue/nr_requests, or another I/O scheduler",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_BLOCK_STACK] = {
@@ -240,9 +240,16 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 	[STAGE_RUNQUEUE] = {
 		"sched.runqueue", STAGE_SCHED, CALL,
 		"waiting for a CPU",
-		"Runnable and not running: preempted, just woken, or over the cgroup's cpu.max.",
+		"Runnable and not running: preempted, or just woken.",
 		"sched_waking, sched_switch",
-		"a higher priority or cpu.weight, a higher cpu.max, or moving the neighbour to other CPUs",
+		"a higher priority or cpu.weight, or more CPUs",
+	},
+	[STAGE_CPU_THROTTLE] = {
+		"sched.throttle", STAGE_SCHED, CALL,
+		"being held back by its own CPU limit",
+		"Runnable, in a cgroup that had used up its cpu.max for the period.",
+		"sched_switch, until unthrottle_cfs_rq",
+		"a higher cpu.max, or cpu.weight in its place",
 	},
 	[STAGE_WORKER] = {
 		"sched.worker", STAGE_SCHED, CALL,

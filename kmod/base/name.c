@@ -15,7 +15,7 @@
 static struct iospan_pool pools[] = {
 	{ .name = "iospan_name_64", .size = 64, .align = 64, .reserve = 1024 },
 	{ .name = "iospan_name_128", .size = 128, .align = 64, .reserve = 512 },
-	{ .name = "iospan_name_384", .size = 384, .align = 64, .reserve = 128 },
+	{ .name = "iospan_name_512", .size = 512, .align = 64, .reserve = 128 },
 	{ .name = "iospan_name_1k", .size = 1024, .align = 64, .reserve = 8 },
 	{ .name = "iospan_name_max", .size = LARGEST, .align = 64, .reserve = 2 },
 };

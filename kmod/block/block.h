@@ -8,15 +8,16 @@
  *
  * Locks
  *   The lock of an I/O's bucket, and inside it that of a stacked disk, both with
- *   interrupts off.  The latest timelines have raw locks.  Usage is per CPU.
+ *   interrupts off.  The latest timelines have raw locks.  Who had a disk is kept
+ *   by each CPU.
  * Contexts
  *   Any but the scheduler's and NMI, with preemption off.  The scheduler may call
- *   iospan_io_recent() and read usage.
+ *   iospan_io_recent().
  */
 #ifndef IOSPAN_BLOCK_H
 #define IOSPAN_BLOCK_H
 
 #include "io.h"
-#include "usage.h"
+#include "service.h"
 
 #endif /* IOSPAN_BLOCK_H */

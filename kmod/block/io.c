@@ -10,13 +10,11 @@
 #include <linux/hash.h>
 
 #include "base/events.h"
-#include "io.h"
-#include "usage.h"
+#include "block.h"
 
 #define BUCKET_BITS	12
 #define RECENT_BITS	8
 #define SEARCH_MAX	4096		/* I/Os to search for a clone with pages of its own */
-#define SEEK_BYTES	(32 * 1024)	/* what any I/O costs a disk, beside its size */
 
 struct bucket {
 	spinlock_t lock;
@@ -140,6 +138,7 @@ static __always_inline void arrive(struct iospan_io *io, const struct bio *bio, 
 	if (!line->at[AT_QUEUED])
 		line->at[AT_QUEUED] = now;
 	line->at[AT_REACHED] = now;
+	io->served_before[SHARING_OVERALL] = READ_ONCE(whole->served);
 	/* A flush is a request of its own, shared, with no bio to know it by. */
 	line->at[AT_ISSUED] = whole->stacked || !io->bytes ? now : 0;
 	line->wait = io->preflush ? STAGE_DEVICE_FLUSH : STAGE_BLOCK_QUEUE;
@@ -189,15 +188,11 @@ static void show_leg(const struct iospan_io *leg)
 static __always_inline void count(const struct iospan_io *io, u64 now)
 {
 	struct iospan_disk *whole = io->disk->whole;
-	process_t owner = io->owner;
 
 	iospan_disk_count(whole, io->bytes, io->error, io->line.at[AT_QUEUED],
 			  io->line.at[io->has_legs ? AT_QUEUED : AT_ISSUED], now);
-	if (io != io->top)
-		return;
-	iospan_usage_add(whole, RESOURCE_QUEUE, owner, io->bytes + SEEK_BYTES, now);
-	if (io->op == IOSPAN_IO_WRITE && io->disk->cached && !io->fua)
-		iospan_usage_add(whole, RESOURCE_CACHE, owner, io->bytes, now);
+	if (io->disk->cached && io->op == IOSPAN_IO_WRITE && !io->fua)
+		iospan_cache_filled(whole, io->top->owner.process, io->bytes, now);
 }
 
 static bool unhash(struct iospan_io *io)
@@ -412,6 +407,7 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 			to = iospan_disk_of(bio->bi_bdev);
 			if (to) {
 				unlist(io);
+				WRITE_ONCE(from->beneath, to->whole);
 				io->disk = to;
 				io->gendisk = bio->bi_bdev->bd_disk;
 				arrive_late(io, bio, now);
@@ -432,6 +428,7 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 		goto out;
 	}
 
+	WRITE_ONCE(from->beneath, io->disk->whole);
 	io->top = top;
 	io->sector += get_start_sect(bio->bi_bdev);
 	hlist_add_head(&io->node, &bucket->ios);
@@ -440,6 +437,12 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 		;
 out:
 	spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+static __always_inline void mark_issued(struct iospan_io *io, u64 now)
+{
+	io->served_before[SHARING_IN_DEVICE] = READ_ONCE(io->disk->whole->served);
+	WRITE_ONCE(io->line.at[AT_ISSUED], now);
 }
 
 static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now)
@@ -452,7 +455,7 @@ static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now
 	if (io && !io->line.at[AT_ISSUED]) {
 		if (unlikely(!io->line.at[AT_REACHED]))
 			arrive_late(io, bio, now);
-		WRITE_ONCE(io->line.at[AT_ISSUED], now);
+		mark_issued(io, now);
 		show_leg(io);
 	}
 	spin_unlock_irqrestore(&bucket->lock, flags);
@@ -477,8 +480,25 @@ bool iospan_io_issue(const struct bio *bio, u64 now)
 	if (READ_ONCE(io->bio) != bio || io->top != io || !io->line.at[AT_REACHED] ||
 	    io->line.at[AT_ISSUED])
 		return issue(bucket, bio, now);
-	WRITE_ONCE(io->line.at[AT_ISSUED], now);
+	mark_issued(io, now);
 	return true;
+}
+
+/* The disk has spent time on @bytes of the I/O, which may have been split. */
+static __always_inline void serve(const struct iospan_io *io, u32 bytes, u64 now)
+{
+	struct iospan_disk *whole = io->disk->whole;
+	const struct iospan_timeline *line = &io->line;
+
+	if (!iospan_disk_served(whole, &io->top->owner, min(bytes, io->remaining),
+				line->at[AT_REACHED] ?: now, now) ||
+	    bytes < io->bytes || io->preflush || !line->at[AT_ISSUED])
+		return;
+	iospan_disk_timed(whole, SHARING_OVERALL, io->served_before[SHARING_OVERALL],
+			  now - line->at[AT_REACHED]);
+	if (!whole->stacked)
+		iospan_disk_timed(whole, SHARING_IN_DEVICE, io->served_before[SHARING_IN_DEVICE],
+				  now - line->at[AT_ISSUED]);
 }
 
 /* Returns whether that was the last of it. */
@@ -518,6 +538,8 @@ struct iospan_io *iospan_io_complete(const struct bio *bio, u32 bytes, u8 error,
 		return ERR_PTR(-ENOENT);
 	spin_lock_irqsave(&bucket->lock, flags);
 	io = find(bucket, bio, bytes == WHOLE_BIO);
+	if (io)
+		serve(io, bytes, now);
 	if (unlikely(io && error))
 		io->error = io->error ?: error;
 	if (!io || !progress(io, bio, bytes, sequenced, now)) {

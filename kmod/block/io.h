@@ -67,13 +67,14 @@ struct iospan_io {
 	u32 bytes;
 	u32 remaining;
 	refcount_t refs;		/* of the top */
+	u32 served_before[2];		/* its disk's count, by enum iospan_sharing */
 
 	struct_group(fresh,		/* starts as zero */
 		struct iospan_io *next_leg;	/* only ever prepended to, at the top */
 		struct iospan_disk *listed_on;
 		const void *file;		/* whose sleepers it may wake; only ever compared */
 		struct iospan_writeback_extent *extents;
-		process_t owner;			/* who caused it */
+		struct iospan_activity owner;		/* who caused it */
 		process_t submitter;
 		u16 sequenced;			/* requests still in the flush machinery */
 		u8 op;				/* enum iospan_io_op */

@@ -122,23 +122,36 @@ void iospan_request_sync_volume(struct iospan_request *req, struct iospan_volume
 	req->synced_volume = volume;
 }
 
+struct iospan_case iospan_request_case(struct iospan_request *req)
+{
+	return (struct iospan_case){
+		.blames = &req->blames,
+		.counts = &req->blamed,
+		.volume = iospan_request_volume(req),
+		.caller = iospan_request_activity(req),
+		.pid = req->pid,
+		.grows_file = req->state & RQ_MOVES,
+	};
+}
+
 /**
  * iospan_request_find_culprit() - pick the culprit of a request whose clock has stopped
  * @req: the request
  */
 void iospan_request_find_culprit(struct iospan_request *req)
 {
+	struct iospan_case call = iospan_request_case(req);
 	unsigned int i;
 	u64 locked = 0;
 
 	/* Spinning for a lock never reaches the scheduler. */
-	if (unlikely(req->spun_on)) {
+	if (unlikely(req->spun)) {
 		for (i = 0; i < req->nr_segments; i++)
 			if (segment_stage(req->segments[i]) == STAGE_VFS_LOCK)
 				locked += segment_ns(req->segments[i]);
-		iospan_blame_spinning(&req->blames, req->spun_on, locked);
+		iospan_blame_spinning(&call, &req->spun_on, locked);
 	}
-	iospan_blame_conclude(&req->blames, req->pid, req->cursor - req->start);
+	iospan_blame_conclude(&call, req->cursor - req->start);
 }
 
 static void trace_end(const struct iospan_request *req)
@@ -196,8 +209,5 @@ void iospan_request_drop(struct iospan_request *req)
 		iospan_io_put(req->ios[--req->nr_ios]);
 	if (unlikely(req->synced_volume))
 		iospan_volume_put(req->synced_volume);
-	/* Suspects fill their places in order, and are rare. */
-	if (unlikely(req->blames.of->process))
-		memset(&req->blames, 0, sizeof(req->blames));
 	memset(&req->rich, 0, sizeof(req->rich));
 }

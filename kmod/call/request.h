@@ -82,11 +82,13 @@ struct iospan_request {
 		u8 nr_frames;
 		u8 outer_stage;			/* to go back to */
 		bool frames_unattributed;
-		process_t spun_on;		/* who held the inode lock */
+		bool spun;			/* for the inode lock */
+		struct iospan_blame_counts blamed;
 		u64 frames_ns;
 		struct iospan_volume *synced_volume;	/* a reference */
 	);
 	struct iospan_blames blames;
+	struct iospan_activity spun_on;
 	struct iospan_waker wakers[REQUEST_WAKERS];
 	struct iospan_io *ios[REQUEST_IOS];	/* references; the last is the latest */
 	unsigned long frames[STACK_SHOWN];
@@ -161,6 +163,22 @@ static inline struct iospan_volume *iospan_request_volume(const struct iospan_re
 	return req->synced_volume ?: req->target.volume;
 }
 
+/**
+ * iospan_request_activity() - what a request is doing, as others would see it
+ * @req: the request, which may be another thread's
+ *
+ * Return: its process, thread, op and file.
+ */
+static __always_inline struct iospan_activity
+iospan_request_activity(const struct iospan_request *req)
+{
+	const struct iospan_file *file = READ_ONCE(req->target.file);
+
+	return (struct iospan_activity){ file ? READ_ONCE(file->mapping) : NULL, req->target.process,
+					 req->tid, DOING_OP(req->op) };
+}
+
+struct iospan_case iospan_request_case(struct iospan_request *req);
 void iospan_request_open_unusual(struct iospan_request *req, struct iospan_task *task);
 void iospan_request_nest(struct iospan_request *req, enum iospan_stage stage);
 void iospan_request_unnest(struct iospan_request *req, enum iospan_stage stage);
@@ -171,8 +189,9 @@ void iospan_request_close_unusual(struct iospan_request *req);
 void iospan_request_drop(struct iospan_request *req);
 
 bool iospan_lock_is_inodes(const struct iospan_request *req, const void *lock);
-void iospan_lock_contended(struct iospan_task *task, const void *lock, process_t holder);
+void iospan_lock_contended(struct iospan_task *task, const void *lock, struct task_struct *holder);
+void iospan_lock_released(struct iospan_task *task, u64 now);
 void iospan_lock_acquired(struct iospan_task *task, const void *lock);
-void iospan_lock_spins(struct iospan_request *req, process_t holder);
+void iospan_lock_spins(struct iospan_request *req, struct task_struct *holder);
 
 #endif /* IOSPAN_REQUEST_H */

@@ -15,14 +15,9 @@ bool iospan_naming_sleeps __read_mostly;
 void iospan_wait_blame(struct iospan_request *req, enum iospan_stage stage, u64 from,
 		       const struct iospan_wait_facts *facts)
 {
-	iospan_blame_wait(&req->blames, &(struct iospan_long_wait){
-		.volume = iospan_request_volume(req),
-		.facts = facts,
-		.process = req->target.process,
-		.stage = stage,
-		.from = from,
-		.until = req->cursor,
-	});
+	struct iospan_case call = iospan_request_case(req);
+
+	iospan_blame_note(&call, stage, from, req->cursor, facts);
 }
 
 static u64 moment_or(const struct iospan_timeline *line, enum iospan_moment moment, u64 limit)
@@ -165,6 +160,8 @@ static void charge_sleep(struct iospan_request *req, struct iospan_wait *wait, u
 	const struct iospan_timeline *line;
 	enum iospan_stage stage = wait->reason.stage;
 
+	wait->facts.queued = wait->reason.kind == REASON_PLAIN;
+	wait->facts.draining = stage == STAGE_VFS_LOCK && wait->reason.kind != REASON_LOCK;
 	switch (wait->reason.kind) {
 	case REASON_IO:
 		return divide_io(req, wait, until);

@@ -10,7 +10,8 @@ struct iospan_wait {
 	u64 out;			/* when it left; 0 while it runs */
 	bool asleep;			/* as opposed to preempted */
 	struct iospan_reason reason;
-	const void *lock;		/* that it contends for; only ever compared */
+	const void *lock;		/* that it last contended for; only ever compared */
+	struct iospan_lock_wait contention;	/* for that; until is 0 while it goes on */
 	u8 lock_stage;
 	u8 nr_frames;
 	struct iospan_wait_facts facts;

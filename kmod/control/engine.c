@@ -10,7 +10,8 @@ static u32 attached;
 static const struct iospan_part *const parts[] = {
 	&iospan_volumes_part,
 	&iospan_processes_part,
-	&iospan_usage_part,
+	&iospan_service_part,
+	&iospan_cache_part,
 	&iospan_names_part,
 	&iospan_stacks_part,
 	&iospan_disks_part,
@@ -24,6 +25,7 @@ static const struct iospan_part *const parts[] = {
 	&iospan_tasks_part,
 	&iospan_async_part,
 	&iospan_retention_part,
+	&iospan_suspects_part,
 	&iospan_worker_part,
 };
 

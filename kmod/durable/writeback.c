@@ -23,7 +23,8 @@ struct bio_walk {
 	unsigned long irq_flags;
 };
 
-static void take(struct iospan_file *file, u64 start, u64 end,
+/* Returns whether any of it was known to be dirty. */
+static bool take(struct iospan_file *file, u64 start, u64 end,
 		 struct iospan_writeback_extent *extent)
 {
 	struct iospan_dirty_chunk *chunk, *next;
@@ -38,6 +39,15 @@ static void take(struct iospan_file *file, u64 start, u64 end,
 	if (extent && found < end - start)
 		extent->data.flags |= DATA_MOVES;
 	iospan_size_cleaned(file, extent && extent->outcome == EVIDENCE_WRITTEN ? end : 0);
+	return found;
+}
+
+/* Writeback is the work of whoever dirtied the data.  A call of theirs may have asked for it. */
+static void own(struct iospan_io *io, const struct iospan_file *file, process_t writer)
+{
+	if (io->owner.process != writer || !io->owner.doing)
+		io->owner = (struct iospan_activity){ .process = writer, .doing = DOING_WRITEBACK };
+	io->owner.mapping = file->mapping;
 }
 
 static void end_run(struct bio_walk *walk)
@@ -50,17 +60,20 @@ static void end_run(struct bio_walk *walk)
 		return;
 	file->changes++;
 	io->file = file;
-	io->owner = file->writer;
-	iospan_volume_saw_disk(file->volume, io->top_disk);
+	own(io, file, file->writer);
+	if (!READ_ONCE(file->volume->disk))
+		iospan_volume_saw_disk(file->volume, io->top_disk);
 	if (!walk->clean)
 		return;
 
 	extent = iospan_extent_new(file, walk->start, walk->end, io->line.at[AT_CREATED]);
-	take(file, walk->start, walk->end, extent);
+	/* A driver may send the same pages on to another disk, and by then they are not dirty. */
+	if (take(file, walk->start, walk->end, extent))
+		iospan_volume_saw_disk(file->volume, io->top_disk);
 	if (unlikely(!extent))
 		return;
 
-	io->owner = extent->data.process ?: file->writer;
+	own(io, file, extent->data.process ?: file->writer);
 	extent->io = iospan_io_get(io);
 	extent->inferred = false;
 	if (walk->committing) {
@@ -75,7 +88,7 @@ static void end_run(struct bio_walk *walk)
 		extent->trigger = walk->syncing ? IOSPAN_TRIGGER_SYNC : IOSPAN_TRIGGER_OTHER_CALL;
 		extent->triggered_by = io->submitter;
 	}
-	extent->debtor = io->owner;
+	extent->debtor = io->owner.process;
 	iospan_process_dirtied(extent->debtor, extent->end - extent->start);
 	extent->next_in_io = io->extents;
 	io->extents = extent;
@@ -170,9 +183,6 @@ void iospan_writeback_submitted(struct iospan_io *io, struct bio *bio,
 	bio_for_each_bvec(bvec, bio, iter)
 		add_bvec(&walk, bvec);
 	leave_file(&walk);
-	if (committing && committing->journal.phase == PHASE_DATA)
-		iospan_usage_add(committing, RESOURCE_ORDERED, io->owner, io->bytes,
-				 io->line.at[AT_CREATED]);
 }
 
 /**

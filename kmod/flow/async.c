@@ -25,11 +25,12 @@ struct async {
 	atomic_t holders;	/* the table, and the thread that it is bound to */
 	bool bound;		/* set under the bucket's lock */
 	bool ignored;
-	process_t hog;
 	u64 io_ended;
 	u64 done;
 	s64 result;
+	bool has_facts;
 	struct iospan_request req;
+	struct iospan_wait_facts facts;		/* from the worker that ended it */
 	unsigned long iocb;	/* AIO's, in userspace */
 };
 
@@ -67,6 +68,20 @@ static struct async *find(struct bucket *bucket, const void *key)
 	return NULL;
 }
 
+/* A worker that ends a request may have been kept from it, by a lock or for want of a CPU. */
+static void ask_worker(struct async *async)
+{
+	const struct iospan_task *worker = iospan_task_current();
+	u64 since = READ_ONCE(async->req.cursor);
+
+	if (async->has_facts || !in_task() || !(current->flags & PF_WQ_WORKER))
+		return;
+	async->has_facts = true;
+	async->facts = (struct iospan_wait_facts){ .hog = iospan_worker_hog(since) };
+	if (worker)
+		async->facts.wakers = worker->wait.contention;
+}
+
 static void async_free(struct async *async)
 {
 	iospan_request_drop(&async->req);
@@ -77,13 +92,14 @@ static void async_free(struct async *async)
 
 static void finish(struct async *async)
 {
+	static const struct iospan_wait_facts no_facts;
 	struct iospan_request *req = &async->req;
 	unsigned long flags;
 
 	if (!async->ignored && req->target.file) {
 		local_irq_save(flags);
 		iospan_gap_charge(req, async->io_ended, async->done,
-				  &(struct iospan_wait_facts){ .hog = async->hog });
+				  async->has_facts ? &async->facts : &no_facts);
 		local_irq_restore(flags);
 		req->result = async->result;
 		iospan_request_close(req);
@@ -220,7 +236,6 @@ struct iospan_request *iospan_async_begin(const void *key, enum iospan_op op, u3
 	memset(async, 0, offsetof(struct async, req.segments));
 	req = &async->req;
 	memset(&req->rich, 0, sizeof(req->rich));
-	memset(&req->blames, 0, sizeof(req->blames));
 	async->key = key;
 	async->bound = true;
 	atomic_set(&async->holders, 2);
@@ -329,7 +344,7 @@ void iospan_async_io_ended(const void *key)
 	async = find(bucket, key);
 	if (async) {
 		async->io_ended = iospan_now();
-		async->hog = iospan_worker_hog(READ_ONCE(async->req.cursor));
+		ask_worker(async);
 	}
 	spin_unlock_irqrestore(&bucket->lock, flags);
 }
@@ -394,8 +409,7 @@ void iospan_async_complete(const void *key, long result)
 	async->result = result;
 	if (unlikely(!async->req.target.file))
 		never_issued(async);
-	if (!async->hog && in_task() && (current->flags & PF_WQ_WORKER))
-		async->hog = iospan_worker_hog(READ_ONCE(async->req.cursor));
+	ask_worker(async);
 	WRITE_ONCE(async->done, iospan_now());
 	release(async);
 }

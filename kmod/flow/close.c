@@ -126,8 +126,8 @@ void iospan_request_close(struct iospan_request *req)
 {
 	unsigned long retaining, flags;
 
-	if (unlikely((req->state & (RQ_SPLICE | RQ_NO_CPU | RQ_TRACED)) || req->spun_on ||
-		     req->blames.of->ns))
+	if (unlikely((req->state & (RQ_SPLICE | RQ_NO_CPU | RQ_TRACED)) || req->spun ||
+		     req->blamed.waits))
 		iospan_request_close_unusual(req);
 
 	local_irq_save(flags);

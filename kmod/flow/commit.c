@@ -32,6 +32,8 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 	struct iospan_task *task = iospan_task_enter();
 
 	volume->journal.started = now;
+	WRITE_ONCE(volume->journal.previous_ended, volume->journal.ended);
+	WRITE_ONCE(volume->journal.tid, tid);
 	if (!iospan_process_peek(volume->journal.thread))
 		volume->journal.thread = iospan_process_of(current);
 	/* It still holds the volume if the hooks were detached during its last commit. */
@@ -72,6 +74,7 @@ void iospan_commit_end(struct iospan_volume *volume, u32 tid, bool aborted, u64 
 		.thread = volume->journal.thread,
 	};
 
+	volume->journal.ended = now;
 	if (aborted)
 		WRITE_ONCE(volume->broken, true);
 	iospan_durability_committed(volume, &commit, aborted);

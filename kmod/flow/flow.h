@@ -37,6 +37,7 @@ void iospan_sync_enters_fs(struct file *filp);
 void iospan_sync_filesystem(struct iospan_request *req, struct super_block *sb);
 
 void iospan_bio_submitted(struct bio *bio, struct iospan_task *task, bool throttled);
+void iospan_blocks_freed(struct block_device *bdev, u64 bytes);
 
 /* Commits, by a thread that does nothing else or by whoever needs one. */
 void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now);
@@ -51,6 +52,7 @@ struct iospan_volume *iospan_own_commit_end(void);
 void iospan_switch(struct iospan_task *out, struct iospan_task *in, struct task_struct *prev,
 		   struct task_struct *next, bool asleep);
 void iospan_waking(struct iospan_task *task);
+void iospan_unthrottled(const struct cfs_rq *queue);
 void iospan_worker_runs(struct task_struct *previous);
 
 /* Spans, for the thread that asks.  These may sleep. */

@@ -20,10 +20,15 @@ static bool is_sound(const struct iospan_request *copy)
 {
 	unsigned int i;
 
-	if (copy->nr_segments > ARRAY_SIZE(copy->segments) || copy->nr_ios > REQUEST_IOS)
+	if (copy->nr_segments > ARRAY_SIZE(copy->segments) || copy->nr_ios > REQUEST_IOS ||
+	    copy->blamed.waits > BLAME_WAITS || copy->blamed.suspects)
 		return false;
 	for (i = 0; i < copy->nr_segments; i++)
 		if (segment_stage(copy->segments[i]) >= NR_CALL_STAGES)
+			return false;
+	for (i = 0; i < copy->blamed.waits; i++)
+		if (copy->blames.waits[i].stage >= NR_CALL_STAGES ||
+		    copy->blames.waits[i].cause >= NR_CAUSES)
 			return false;
 	return copy->id && copy->cursor >= copy->start && copy->stage < NR_CALL_STAGES;
 }
@@ -36,10 +41,10 @@ static void run_clock(struct iospan_request *copy, struct iospan_wait *wait, u64
 	if (!wait->out)
 		return iospan_charge(copy, copy->stage, now);
 
-	wait->facts.ongoing = wait->woken < wait->out;
-	if (wait->facts.ongoing) {
-		wait->facts.waker = 0;
-		wait->facts.hog = 0;
+	if (wait->woken < wait->out) {
+		wait->facts = (struct iospan_wait_facts){ .ongoing = true };
+		if (wait->lock_stage)
+			wait->facts.lock = wait->contention;
 		wait->waker_pid = 0;
 		wait->line.at[AT_DONE] = 0;
 	}

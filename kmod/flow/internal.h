@@ -9,6 +9,7 @@
 
 process_t iospan_as_hog(struct task_struct *thread, u64 least);
 process_t iospan_worker_hog(u64 since);
+u64 iospan_throttled_until(struct task_struct *thread, u8 *cgroup_level);
 
 struct iospan_commit iospan_request_as_sync(const struct iospan_request *req);
 void iospan_sync_report(struct iospan_request *req);

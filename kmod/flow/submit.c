@@ -62,11 +62,32 @@ void iospan_bio_submitted(struct bio *bio, struct iospan_task *task, bool thrott
 
 	if (in_task()) {
 		io->submitter = submitter(task);
-		io->owner = current->flags & PF_KTHREAD ? 0 : io->submitter;
+		if (task && task->request && task->request->target.file)
+			io->owner = iospan_request_activity(task->request);
+		else if (!(current->flags & PF_KTHREAD))
+			io->owner = (struct iospan_activity){
+				.process = io->submitter,
+				.tid = current->pid,
+				.doing = io->op == IOSPAN_IO_READ ? DOING_READ : DOING_UNKNOWN,
+			};
 	}
 	/* A direct write's buffer may be some other file's cache. */
 	if (io->op == IOSPAN_IO_WRITE && !io->direct)
 		link_data(io, bio, task);
 	if ((io->preflush || io->fua) && task && task->committing)
 		iospan_commit_phase(PHASE_FLUSH, io->line.at[AT_CREATED]);
+}
+
+/**
+ * iospan_blocks_freed() - the current thread frees blocks, which may then be discarded
+ * @bdev: of this device
+ * @bytes: how much
+ */
+void iospan_blocks_freed(struct block_device *bdev, u64 bytes)
+{
+	process_t process = iospan_user_process_of(current);
+	struct iospan_disk *disk = process ? iospan_disk_of(bdev) : NULL;
+
+	if (disk)
+		iospan_disk_freed(iospan_disk_bottom(disk->whole), process, bytes, iospan_now());
 }

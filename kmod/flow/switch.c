@@ -80,6 +80,21 @@ static void switch_out(struct iospan_task *task, struct task_struct *thread, boo
 	WRITE_ONCE(wait->out, now);
 }
 
+/* @thread has long been ready to run. */
+static noinline void explain_delay(struct iospan_request *req, struct iospan_wait_facts *facts,
+				   struct task_struct *thread, struct task_struct *previous,
+				   u64 now)
+{
+	u64 until = iospan_throttled_until(thread, &facts->cgroup_level);
+
+	iospan_spend(req, STAGE_CPU_THROTTLE, min(until, now), facts);
+	facts->hog = 0;
+	/* While its quota binds, whose period is a second at most, more CPU would not help it. */
+	if (elapsed(req->cursor, now) >= HOG_LEAST_NS && elapsed(until, now) > NSEC_PER_SEC)
+		facts->hog = iospan_as_hog(previous, HOG_LEAST_NS / 4) ?:
+			     iospan_worker_hog(req->cursor);
+}
+
 static void switch_in(struct iospan_task *task, struct task_struct *thread,
 		      struct task_struct *previous, u64 now)
 {
@@ -92,10 +107,8 @@ static void switch_in(struct iospan_task *task, struct task_struct *thread,
 		return;
 
 	iospan_wait_charge(req, wait, now);
-	wait->facts.hog = 0;
-	if (elapsed(req->cursor, now) >= HOG_LEAST_NS)
-		wait->facts.hog = iospan_as_hog(previous, HOG_LEAST_NS / 4) ?:
-					    iospan_worker_hog(req->cursor);
+	if (unlikely(elapsed(req->cursor, now) >= BLAME_LEAST_NS))
+		explain_delay(req, &wait->facts, thread, previous, now);
 	iospan_spend(req, STAGE_RUNQUEUE, now, &wait->facts);
 	WRITE_ONCE(wait->out, 0);
 	if (unlikely(req->state & RQ_COUNTING))
@@ -149,6 +162,9 @@ void iospan_waking(struct iospan_task *task)
 
 	if (unlikely(READ_ONCE(task->committing)))
 		commit_woken(task);
+	/* A worker has no request, and yet may hold one up. */
+	if (unlikely(!req && wait->lock_stage) && by_task)
+		iospan_lock_released(task, iospan_now());
 	/* While out is set the task stays off the CPU, and so its request stays too. */
 	if (!req || !out || !wait->asleep)
 		return;
@@ -157,11 +173,11 @@ void iospan_waking(struct iospan_task *task)
 	wait->waker_pid = by_task ? current->pid : 0;
 	if (by_task)
 		memcpy(wait->waker_comm, current->comm, TASK_COMM_LEN);
-	wait->facts.waker = 0;
-	wait->facts.hog = 0;
-	if (by_task && elapsed(out, now) >= BLAME_LEAST_NS) {
-		wait->facts.waker = iospan_user_process_of(current);
-		if (current->flags & PF_WQ_WORKER)
+	if (elapsed(out, now) >= BLAME_LEAST_NS) {
+		wait->facts = (struct iospan_wait_facts){};
+		if (by_task)
+			iospan_lock_released(task, now);
+		if (by_task && (current->flags & PF_WQ_WORKER))
 			wait->facts.hog = iospan_worker_hog(out);
 	}
 	if ((wait->reason.kind != REASON_IO && wait->reason.kind != REASON_COMMIT) ||

@@ -31,7 +31,21 @@ static __always_inline void submit(struct bio *bio, bool throttled)
 		iospan_bio_submitted(bio, task, throttled);
 }
 
-PROBE(block_bio_queue, submit(bio, false), struct bio *bio)
+static noinline void on_discard(const struct bio *bio)
+{
+	if (in_task() && READ_ONCE(iospan_tracking))
+		iospan_blocks_freed(bio->bi_bdev, bio->bi_iter.bi_size);
+}
+
+static __always_inline void on_queue(struct bio *bio)
+{
+	if (unlikely(bio_op(bio) == REQ_OP_DISCARD))
+		on_discard(bio);
+	else
+		submit(bio, false);
+}
+
+PROBE(block_bio_queue, on_queue(bio), struct bio *bio)
 
 /* Only called where a cgroup has a limit on the disk.  The bio may be parked, or go straight on. */
 static void __maybe_unused throttle_begins(struct ftrace_regs *fregs)
@@ -76,8 +90,29 @@ static __always_inline void on_issue(struct request *rq)
 
 PROBE(block_rq_issue, on_issue(rq), struct request *rq)
 
+/* Of a request that was not followed: a discard, the log, or one from before the hooks. */
+static struct iospan_activity owner_of(const struct request *rq, struct iospan_disk *disk, u64 now)
+{
+	struct iospan_activity owner = {};
+	struct iospan_file *file;
+
+	if (req_op(rq) == REQ_OP_DISCARD) {
+		owner.process = iospan_disk_freer(disk, now);
+		owner.doing = DOING_DISCARD;
+	} else if (req_op(rq) == REQ_OP_WRITE && !(rq->cmd_flags & (REQ_META | REQ_IDLE))) {
+		file = iospan_file_find(page_folio(bio_page(rq->bio))->mapping);
+		if (file)
+			owner = (struct iospan_activity){ READ_ONCE(file->mapping),
+							  READ_ONCE(file->writer), 0,
+							  DOING_WRITEBACK };
+		iospan_file_put(file);
+	}
+	return owner;
+}
+
 static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 now)
 {
+	struct iospan_activity owner;
 	struct iospan_disk *disk;
 	unsigned long flags;
 	u64 issued;
@@ -85,10 +120,15 @@ static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 
 	if (!rq->q->disk || blk_rq_is_passthrough(rq) || !bytes || !READ_ONCE(iospan_tracking))
 		return;
 	disk = iospan_disk_of(rq->q->disk->part0);
-	issued = xchg(issue_time(rq), 0) ?: now;
+	issued = xchg(issue_time(rq), 0);
 	if (!disk)
 		return;
+	owner = owner_of(rq, disk, now);
 	local_irq_save(flags);
+	/* One that was issued unseen has been there since before the last. */
+	iospan_disk_served(disk, &owner, is_followed(rq->bio) ? bytes : 0,
+			   issued ?: READ_ONCE(disk->served_at) ?: now, now);
+	issued = issued ?: now;
 	iospan_disk_count(disk, is_followed(rq->bio) ? bytes : 0, failed, issued, issued, now);
 	local_irq_restore(flags);
 	if (unlikely(failed) && req_op(rq) == REQ_OP_WRITE)

@@ -167,10 +167,25 @@ static void remap_begins(struct ftrace_regs *fregs)
 	});
 }
 
+/* A file is deleted or cut short, and still has its blocks. */
+static void note_freeing(const struct inode *inode)
+{
+	u64 bytes = inode ? (u64)READ_ONCE(inode->i_blocks) << SECTOR_SHIFT : 0;
+
+	if (bytes < SZ_256K || !inode->i_sb->s_bdev || !READ_ONCE(iospan_tracking))
+		return;
+	if (inode->i_nlink || atomic_read(&inode->i_count))
+		bytes = elapsed(i_size_read(inode), bytes);
+	if (bytes >= SZ_256K)
+		iospan_blocks_freed(inode->i_sb->s_bdev, bytes);
+}
+
 static void truncate_begins(struct ftrace_regs *fregs)
 {
 	u64 last = ARG(u64, 2);
 
+	if (last >= LLONG_MAX)
+		note_freeing(ARG(struct address_space *, 0)->host);
 	iospan_removal_seen(iospan_removal_current(), ARG(struct address_space *, 0),
 			    ARG(u64, 1), last >= LLONG_MAX ? U64_MAX : last + 1);
 }

@@ -37,6 +37,12 @@ static __always_inline void on_waking(struct task_struct *thread)
 
 PROBE(sched_waking, on_waking(thread), struct task_struct *thread)
 
+/* (cfs_rq), under its run queue's lock. */
+static void __maybe_unused unthrottles(struct ftrace_regs *fregs)
+{
+	iospan_unthrottled(ARG(struct cfs_rq *, 0));
+}
+
 /* In the parent. */
 static void on_fork(struct task_struct *parent, struct task_struct *child)
 {
@@ -54,27 +60,28 @@ PROBE(sched_process_exec, iospan_task_exit(true),
 	struct task_struct *thread, pid_t old_pid, struct linux_binprm *bprm)
 
 /* A writer cannot exit with the lock held, and RCU keeps it from being freed at once. */
-static process_t owner_of(const atomic_long_t *field, bool rwsem)
+static struct task_struct *owner_of(const atomic_long_t *field, bool rwsem)
 {
 	unsigned long owner = atomic_long_read(field);
 
 	if (!(owner & ~OWNER_FLAGS) || (rwsem && (owner & READER_OWNED)))
-		return 0;
-	return iospan_user_process_of((struct task_struct *)(owner & ~OWNER_FLAGS));
+		return NULL;
+	return (struct task_struct *)(owner & ~OWNER_FLAGS);
 }
 
 /* Any context, NMI and our own spinlocks included: those leave at once. */
 static void on_contention(void *lock, unsigned int flags)
 {
-	process_t holder = 0;
+	struct iospan_task *task = iospan_task_current();
+	struct task_struct *holder = NULL;
 
-	if (!iospan_request_current() || (flags & (LCB_F_SPIN | LCB_F_RT)) || !in_task())
+	if (!task || (flags & (LCB_F_SPIN | LCB_F_RT)) || !in_task())
 		return;
 	if (flags == LCB_F_MUTEX)
 		holder = owner_of(&((struct mutex *)lock)->owner, false);
 	else if (flags == LCB_F_READ || flags == LCB_F_WRITE)
 		holder = owner_of(&((struct rw_semaphore *)lock)->owner, true);
-	iospan_lock_contended(iospan_task_current(), lock, holder);
+	iospan_lock_contended(task, lock, holder);
 }
 
 static void on_contention_end(void *lock)
@@ -100,6 +107,9 @@ static void rwsem_slow_path(struct ftrace_regs *fregs)
 	if (req && iospan_op_writes(req->op) && !(req->state & RQ_WRITING) &&
 	    iospan_lock_is_inodes(req, lock))
 		iospan_lock_spins(req, owner_of(&lock->owner, true));
+	/* It may be about to end a request's I/O, and contention_begin cannot allocate. */
+	else if (!req && (current->flags & PF_WQ_WORKER))
+		iospan_task_enter();
 }
 
 /* Task context. */
@@ -144,6 +154,9 @@ static struct iospan_hook hooks[] = {
 	TRACEPOINT(sched_process_exec, ANY_SESSION, NULL),
 	TRACEPOINT(sched_process_fork, ANY_SESSION, NULL),
 	TRACEPOINT(sched_waking, FOR_SLEEP, NULL),
+#ifdef CONFIG_CFS_BANDWIDTH
+	FUNCTION(unthrottle_cfs_rq, unthrottles, FOR_SLEEP, "sched.throttle"),
+#endif
 	TRACEPOINT(contention_end, FOR_SLEEP | FOR_CPU, NULL),
 	TRACEPOINT(contention_begin, FOR_SLEEP | FOR_CPU, "vfs.lock, vfs.freeze and fs.lock"),
 	FUNCTION(rwsem_down_write_slowpath, rwsem_slow_path, FOR_CPU, "spinning, in vfs.lock"),

@@ -20,11 +20,6 @@ static const struct iospan_label *label_of(const struct iospan_row *row)
 	return (const void *)row->label->text;
 }
 
-static u32 hash_names(const struct iospan_process_info *who)
-{
-	return jhash(who->cgroup, strlen(who->cgroup), jhash(who->comm, sizeof(who->comm), 0));
-}
-
 /* 0 where the row does not say. */
 static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iospan_table table)
 {
@@ -43,9 +38,7 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 	case IOSPAN_KEY_OP:
 		return row->op + 1;
 	case IOSPAN_KEY_CULPRIT:
-		/* After an exec, the blame must not go to the program that was there before. */
-		return (u64)hash_names(&label_of(row)->who) << 32 | label_of(row)->who.pid << 8 |
-		       row->op << 2 | row->exact << 1 | row->self;
+	case IOSPAN_KEY_LIMIT:
 	case IOSPAN_KEY_FILE:
 	case IOSPAN_KEY_SPAN:
 		return row->key;
@@ -103,10 +96,8 @@ static void put_label(struct iospan_buffer *out, enum iospan_key key, const stru
 {
 	switch (key) {
 	case IOSPAN_KEY_CULPRIT:
-		put_string(out, IOSPAN_A_HOW, iospan_how_words[row->op]);
-		put_u32(out, IOSPAN_A_LINK, row->exact ? IOSPAN_LINK_EXACT : IOSPAN_LINK_INFERRED);
-		put_flag(out, IOSPAN_A_SELF, row->self);
-		fallthrough;
+	case IOSPAN_KEY_LIMIT:
+		return put_raw(out, row->label->text, row->label->len);
 	case IOSPAN_KEY_PROCESS:
 		return iospan_put_process_info(out, &label_of(row)->who);
 	case IOSPAN_KEY_CGROUP:
@@ -130,6 +121,7 @@ static void put_keyed(struct iospan_replies *replies, const struct iospan_sessio
 {
 	enum iospan_table table = key == IOSPAN_KEY_FILE ? TABLE_FILE :
 				  key == IOSPAN_KEY_SPAN ? TABLE_SPAN :
+				  key == IOSPAN_KEY_LIMIT ? TABLE_LIMIT :
 				  key == IOSPAN_KEY_CULPRIT ? TABLE_CULPRIT : TABLE_WHO;
 	struct iospan_buffer *out;
 	struct iospan_row *group;
@@ -255,6 +247,8 @@ int iospan_answer_totals(struct iospan_query *query)
 		for (key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_CULPRIT; key++)
 			if (keys & BIT(key))
 				put_keyed(&query->replies, session, key, &work->fold);
+		if (keys & BIT(IOSPAN_KEY_LIMIT))
+			put_keyed(&query->replies, session, IOSPAN_KEY_LIMIT, &work->fold);
 		if (keys & BIT(IOSPAN_KEY_DISK))
 			put_disks(&query->replies, session);
 		if (session->categories & IOSPAN_CATEGORY_DURABILITY)

@@ -5,6 +5,8 @@
 #include <linux/blkdev.h>
 #include <linux/hash.h>
 
+#include "process.h"
+
 #define DISKS	512
 
 struct iospan_disk_stats {
@@ -14,6 +16,11 @@ struct iospan_disk_stats {
 	u64 busy_ns;
 	u64 queue_ns;
 	u64 service_ns;
+};
+
+/* Sums for a straight line through some I/Os' latencies, against how many others each saw end. */
+struct iospan_fit {
+	u64 count, others, others_squared, latency, product;
 };
 
 /* A disk or partition, by device number.  It lasts until the last session ends. */
@@ -36,6 +43,15 @@ struct iospan_disk {
 	/* Written at completion, with no lock. */
 	u64 idle_from ____cacheline_aligned;
 	u64 failed_at;			/* when a write last failed */
+	u64 served_at;			/* when it last completed a request */
+	u32 served;			/* and how many it has */
+	struct iospan_fit fits[2];	/* by enum iospan_sharing */
+	struct iospan_disk *beneath;	/* of a stacked disk: where it last sent an I/O */
+
+	/* Who has lately freed most of its blocks, and so causes its discards.  Racy. */
+	process_t freer;
+	u64 freed_bytes;
+	u64 freed_at;
 
 	spinlock_t lock;		/* with interrupts off */
 	struct list_head ios;		/* of a stacked disk: those in flight */

@@ -44,6 +44,11 @@ struct iospan_journal {
 	u64 newest;			/* the latest transaction joined */
 	u64 baseline;			/* all up to this were committed before we looked */
 	u64 touched[1 << JOURNAL_TOUCH_BITS];	/* the last to change where a file lies */
+	struct iospan_filler {		/* of the latest transactions, by their number */
+		u32 tid;
+		process_t process;
+		int lead;		/* in blocks, over all others together */
+	} fillers[4];
 	u64 closed;			/* of timed commits: that of the latest to begin */
 
 	/* Written by the commit thread, and read by sleepers with no lock. */
@@ -52,6 +57,9 @@ struct iospan_journal {
 	process_t thread;
 	process_t holder;			/* who kept the transaction from closing */
 	u64 started;
+	u64 ended;
+	u64 previous_ended;
+	u32 tid;			/* of the latest commit to begin */
 	unsigned int nr_phases;
 	u64 phases[JOURNAL_PHASES];	/* each change: the time, above the phase */
 
@@ -99,6 +107,8 @@ static inline bool iospan_journal_is_at(const struct iospan_journal *journal, u3
 }
 
 void iospan_journal_join(struct iospan_volume *volume, u32 tid, bool earlier_committed);
+void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int blocks);
+process_t iospan_journal_filler(const struct iospan_journal *journal, u64 since, int least);
 void iospan_journal_touch(struct iospan_volume *volume, const void *mapping);
 u64 iospan_journal_needed(struct iospan_volume *volume, const void *mapping, bool in_place,
 			  u64 now);

@@ -19,6 +19,7 @@
 #ifndef IOSPAN_OBJECT_H
 #define IOSPAN_OBJECT_H
 
+#include "activity.h"
 #include "disk.h"
 #include "file.h"
 #include "filesystem.h"

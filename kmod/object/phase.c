@@ -41,3 +41,45 @@ unsigned int iospan_commit_changes(const struct iospan_journal *journal, u64 sin
 	changes[back] = PHASE_IDLE;
 	return back + 1;
 }
+
+/**
+ * iospan_journal_fill() - a process adds blocks to a transaction
+ * @journal: the journal
+ * @tid: the transaction's number
+ * @process: who, or 0
+ * @blocks: how many
+ *
+ * This is a majority vote, and racy.
+ */
+void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int blocks)
+{
+	struct iospan_filler *filler = &journal->fillers[tid % ARRAY_SIZE(journal->fillers)];
+
+	if (filler->tid != tid)
+		*filler = (struct iospan_filler){ tid, process };
+	filler->lead += filler->process == process ? blocks : -blocks;
+	if (filler->lead < 0)
+		*filler = (struct iospan_filler){ tid, process, -filler->lead };
+}
+
+/**
+ * iospan_journal_filler() - who filled the transactions that were being committed
+ * @journal: the journal
+ * @since: from this time until now
+ * @least: the smallest lead that counts, in blocks
+ *
+ * Return: the process, or 0.
+ */
+process_t iospan_journal_filler(const struct iospan_journal *journal, u64 since, int least)
+{
+	u32 last = READ_ONCE(journal->tid),
+	    tid = last - (READ_ONCE(journal->previous_ended) > since);
+	struct iospan_filler best = { .lead = least - 1 }, filler;
+
+	for (; tid != last + 1; tid++) {
+		filler = journal->fillers[tid % ARRAY_SIZE(journal->fillers)];
+		if (filler.tid == tid && filler.lead > best.lead)
+			best = filler;
+	}
+	return best.process;
+}

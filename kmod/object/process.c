@@ -19,6 +19,7 @@
 #define WAYS		8
 #define DIRTY_SHIFT	9	/* dirty memory is counted in sectors */
 #define EARLIER_TTL_NS	(2 * NSEC_PER_SEC)
+#define YOUNG_NS	(5 * NSEC_PER_SEC)
 #define DIRTIEST_TTL_NS	(50 * NSEC_PER_MSEC)
 
 /* Written under processes_lock.  A reader checks the handle before and after. */
@@ -79,6 +80,19 @@ static void describe_cgroup(struct iospan_process_info *who, struct cgroup *cgro
 		strscpy(who->cgroup, "/", sizeof(who->cgroup));
 }
 
+static void describe_family(struct iospan_process_info *who, struct task_struct *task)
+{
+	const struct task_struct *leader = pid_alive(task) ? task->group_leader : task;
+	const struct task_struct *parent = pid_alive(task) ? rcu_dereference(task->real_parent) :
+							     task;
+
+	who->tid = task->pid;
+	who->young = elapsed(leader->start_time, iospan_now()) < YOUNG_NS;
+	who->parent_pid = parent->tgid;
+	strscpy_pad(who->leader_comm, leader->comm, TASK_COMM_LEN);
+	strscpy_pad(who->parent_comm, parent->comm, TASK_COMM_LEN);
+}
+
 static process_t admit(struct process *set, struct task_struct *task, struct cgroup *cgroup,
 		       const char *comm)
 {
@@ -100,6 +114,7 @@ static process_t admit(struct process *set, struct task_struct *task, struct cgr
 	process->who.ns_pid = pid ? pid->numbers[pid->level].nr : task->tgid;
 	memcpy(process->who.comm, comm, TASK_COMM_LEN);
 	describe_cgroup(&process->who, cgroup);
+	describe_family(&process->who, task);
 	if (process->dirtier)
 		process->dirty_base = dirty_sum(process - processes);
 	process->dirtier = false;
@@ -152,6 +167,8 @@ process_t iospan_process_of(struct task_struct *task)
 		    !memcmp(process->who.comm, comm, sizeof(comm)) && still_is(process, handle)) {
 			if (process->used != iospan_coarse_time(0))
 				WRITE_ONCE(process->used, iospan_coarse_time(0));
+			if (unlikely(process->who.tid != task->pid) && process->who.tid)
+				WRITE_ONCE(process->who.tid, 0);
 			goto out;
 		}
 	}

@@ -13,7 +13,12 @@ struct iospan_process_info {
 	u64 cgroup_id;
 	u32 pid;
 	u32 ns_pid;
+	u32 tid;			/* 0 if several threads have had this name */
+	u32 parent_pid;
+	bool young;			/* it was, when it was first seen */
 	char comm[TASK_COMM_LEN];
+	char leader_comm[TASK_COMM_LEN];
+	char parent_comm[TASK_COMM_LEN];
 	char cgroup[PROCESS_CGROUP_MAX];
 };
 

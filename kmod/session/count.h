@@ -17,7 +17,7 @@ static __always_inline struct iospan_row *count_row(struct iospan_totals *totals
 		return row;
 	/* Its one session turned it away.  It asks again when slow, or with its next target. */
 	if (table == TABLE_FILE && row == iospan_other_row(totals, table) &&
-	    req->cursor - req->start < BLAME_LEAST_NS && is_power_of_2(req->sessions))
+	    req->cursor - req->start < SLOW_NS && is_power_of_2(req->sessions))
 		return row;
 	row = iospan_totals_admit(totals, table, key, req);
 	if (row->key == key || table == TABLE_FILE)
@@ -66,7 +66,7 @@ static __always_inline void count_in(struct iospan_totals *totals, struct iospan
 		who->sums.stages[stage] += ns;
 		file->sums.stages[stage] += ns;
 	}
-	if (!plain && unlikely((req->state & RQ_SPANNED) || req->blames.of->ns))
+	if (!plain && unlikely((req->state & RQ_SPANNED) || req->blamed.suspects))
 		iospan_totals_add_unusual(totals, req);
 }
 

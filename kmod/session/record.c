@@ -185,23 +185,6 @@ static void put_omitted(struct iospan_buffer *out, int budget, u32 omitted)
 		put_u32(out, IOSPAN_A_IOS_OMITTED, omitted);
 }
 
-static void put_culprit(struct iospan_buffer *out, const struct iospan_blame *blame)
-{
-	struct nlattr *nest = put_nest(out, IOSPAN_A_CULPRIT);
-
-	if (!nest)
-		return;
-	if (!iospan_put_process(out, blame->process)) {
-		out->at = (char *)nest;
-		return;
-	}
-	put_string(out, IOSPAN_A_HOW, iospan_how_words[blame->how]);
-	put_u32(out, IOSPAN_A_LINK, blame->exact ? IOSPAN_LINK_EXACT : IOSPAN_LINK_INFERRED);
-	put_flag(out, IOSPAN_A_SELF, blame->self);
-	put_amount(out, IOSPAN_A_STAGE, blame->stage, blame->ns);
-	put_nest_end(out, nest);
-}
-
 static void put_counts(struct iospan_buffer *out, const struct iospan_counts *counts,
 		       const struct iospan_session *session)
 {
@@ -238,8 +221,8 @@ static bool put_rich(struct iospan_buffer *out, const struct iospan_request *req
 		put_text(out, IOSPAN_A_COMM, waker->comm, sizeof(waker->comm));
 		put_nest_end(out, nest);
 	}
-	if (req->blames.of->ns)
-		put_culprit(out, req->blames.of);
+	if (req->blamed.has_culprit)
+		iospan_put_culprit(out, req->blames.suspects, req->blamed.suspects);
 	if (ended && (categories & IOSPAN_CATEGORY_BLOCK)) {
 		for (i = 0; i < req->nr_ios; i++)
 			put_io(out, req->ios[i], false, &budget);

@@ -5,7 +5,7 @@
 #include "call/call.h"
 
 /* No record is larger. */
-#define RECORD_MAX		(14 * 1024)
+#define RECORD_MAX		(15 * 1024)
 
 /*
  * A stack stays a list of addresses until it is read, and must then pass
@@ -31,9 +31,15 @@ struct iospan_session;
 struct iospan_span;
 struct iospan_tracked_write;
 
+extern const struct iospan_part iospan_suspects_part;
+
 void iospan_put_process_info(struct iospan_buffer *out, const struct iospan_process_info *who);
 bool iospan_put_process(struct iospan_buffer *out, process_t process);
 void iospan_put_path(struct iospan_buffer *out, const struct iospan_name *name);
+void iospan_put_culprit(struct iospan_buffer *out, const struct iospan_suspect *suspects,
+			unsigned int count);
+struct iospan_name *iospan_suspect_label(const struct iospan_suspect *suspect);
+u64 iospan_suspect_key(const struct iospan_suspect *suspect);
 void iospan_put_stages(struct iospan_buffer *out, const u64 *segments, unsigned int count);
 
 /* Any context but the scheduler's. */

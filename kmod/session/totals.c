@@ -69,8 +69,6 @@ static struct iospan_name *label_for(enum iospan_table table, const struct iospa
 	case TABLE_SPAN:
 		return iospan_name_new(req->tag.name,
 				       strnlen(req->tag.name, sizeof(req->tag.name)));
-	case TABLE_CULPRIT:
-		return label_who(req->blames.of->process, NULL);
 	default:
 		return label_who(req->target.process, req->target.volume);
 	}
@@ -134,7 +132,6 @@ static dev_t device_of(const struct iospan_request *req)
 static noinline bool occupy(struct iospan_totals *totals, enum iospan_table table,
 			    struct iospan_row *row, u64 key, const struct iospan_request *req)
 {
-	const struct iospan_blame *blame = req->blames.of;
 	struct iospan_name *label = label_for(table, req);
 
 	if (!label)
@@ -145,9 +142,7 @@ static noinline bool occupy(struct iospan_totals *totals, enum iospan_table tabl
 	row->key = key;
 	row->label = label;
 	row->dev = device_of(req);
-	row->op = table == TABLE_CULPRIT ? blame->how : req->op;
-	row->exact = table == TABLE_CULPRIT && blame->exact;
-	row->self = table == TABLE_CULPRIT && blame->self;
+	row->op = req->op;
 	spin_unlock(&totals->lock);
 	return true;
 }
@@ -158,7 +153,7 @@ static __always_inline bool gives_way(const struct iospan_row *row,
 	u64 latency = req->cursor - req->start;
 
 	return elapsed(row->used, req->cursor) >= IDLE_NS ||
-	       (latency >= BLAME_LEAST_NS && latency_of(&row->sums) <= latency);
+	       (latency >= SLOW_NS && latency_of(&row->sums) <= latency);
 }
 
 static __always_inline struct iospan_row *admit(struct iospan_totals *totals,
@@ -195,10 +190,72 @@ struct iospan_row *iospan_totals_admit(struct iospan_totals *totals, enum iospan
 	return admit(totals, table, key, req);
 }
 
+/* A row for @key in a table of suspects.  The newcomer takes the place of the lightest. */
+static struct iospan_row *suspect_row(struct iospan_totals *totals, enum iospan_table table,
+				      u64 key, u64 ns, u64 now)
+{
+	struct iospan_row *row = probe(totals, table, key), *lightest = NULL;
+	unsigned int i;
+
+	for (i = 0; !row && i < PROBES; i++) {
+		struct iospan_row *other = row_at(totals, table, key, i);
+
+		if (elapsed(other->used, now) >= IDLE_NS)
+			return other;
+		if (!lightest || latency_of(&other->sums) < latency_of(&lightest->sums))
+			lightest = other;
+	}
+	return row ?: latency_of(&lightest->sums) <= ns ? lightest : NULL;
+}
+
+/* A row describes its suspect as it was in the longest wait. */
+static void add_suspect(struct iospan_totals *totals, const struct iospan_suspect *suspect,
+			u64 key, u64 ns, u64 now)
+{
+	enum iospan_table table = suspect->cause < __IOSPAN_CAUSE_MAX ? TABLE_CULPRIT : TABLE_LIMIT;
+	struct iospan_row *row = suspect_row(totals, table, key, ns ?: suspect->ns, now);
+	struct iospan_name *label;
+
+	if (row && (row->key != key || ns > row->sums.max)) {
+		label = iospan_suspect_label(suspect);
+		spin_lock(&totals->lock);
+		if (label && row->key && row->key != key)
+			evict(totals, table, row);
+		else if (label && row->key)
+			iospan_name_put(row->label);
+		if (label) {
+			row->key = key;
+			row->label = label;
+		}
+		spin_unlock(&totals->lock);
+	}
+	if (!row || row->key != key)
+		row = iospan_other_row(totals, table);
+	row->sums.stages[suspect->stage] += suspect->ns;
+	if (ns)
+		count_call(row, now, ns, iospan_bucket_of(ns) >> FINE_SHIFT, 0, true);
+}
+
+/* A call counts once for a row, with all of its stages there. */
+static void add_suspects(struct iospan_totals *totals, const struct iospan_request *req)
+{
+	const struct iospan_suspect *suspects = req->blames.suspects;
+	u64 keys[BLAME_SUSPECTS], ns;
+	unsigned int i, j;
+
+	for (i = 0; i < req->blamed.suspects; i++)
+		keys[i] = iospan_suspect_key(&suspects[i]);
+	for (i = 0; i < req->blamed.suspects; i++) {
+		for (j = 0, ns = 0; j < req->blamed.suspects && (j >= i || keys[j] != keys[i]); j++)
+			ns += keys[j] == keys[i] ? suspects[j].ns : 0;
+		if (keys[i] && suspects[i].ns)
+			add_suspect(totals, &suspects[i], keys[i], ns, req->cursor);
+	}
+}
+
 noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 					const struct iospan_request *req)
 {
-	const struct iospan_blame *blame = req->blames.of;
 	u64 latency = req->cursor - req->start;
 	struct iospan_row *row;
 	unsigned int i;
@@ -211,16 +268,8 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 			row->sums.stages[segment_stage(req->segments[i])] +=
 				segment_ns(req->segments[i]);
 	}
-	if (!blame->ns)
-		return;
-	row = iospan_totals_admit(totals, TABLE_CULPRIT,
-				  ((u64)blame->process << 8 | blame->how << 2 | blame->exact << 1 |
-				   blame->self) * GOLDEN_RATIO_64 | 1, req);
-	count_call(row, req->cursor, blame->ns, iospan_bucket_of(blame->ns) >> FINE_SHIFT, 0, true);
-	/* Its other waits count too, but never under a surer link than their own. */
-	for (i = 0; i < BLAMES; i++)
-		if (blame[i].process == blame->process && (blame[i].exact || !blame->exact))
-			row->sums.stages[blame[i].stage] += blame[i].ns;
+	if (req->blamed.suspects)
+		add_suspects(totals, req);
 }
 
 /**

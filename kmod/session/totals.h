@@ -2,9 +2,10 @@
 #ifndef IOSPAN_TOTALS_H
 #define IOSPAN_TOTALS_H
 
-#include "durable/durable.h"
+#include "call/call.h"
 
-struct iospan_request;
+#define SLOW_NS		NSEC_PER_MSEC	/* such a call may take an idler row's place */
+
 struct iospan_session;
 
 struct iospan_sums {
@@ -15,7 +16,7 @@ struct iospan_sums {
 	u64 bands[NR_BANDS];		/* calls */
 };
 
-/* What a row of any table but those of files and spans stands for. */
+/* What a row of any table before that of files stands for. */
 struct iospan_label {
 	char device[32];
 	struct iospan_process_info who;
@@ -27,9 +28,7 @@ struct iospan_row {
 	struct iospan_sums sums;
 	struct iospan_name *label;	/* a reference: a path, a name or a struct iospan_label */
 	dev_t dev;
-	u8 op;				/* or how, for a culprit */
-	bool exact;
-	bool self;
+	u8 op;
 };
 
 enum iospan_table {
@@ -38,7 +37,8 @@ enum iospan_table {
 	TABLE_DEVICE,		/* and by device and op alone; these rows stay */
 	TABLE_FILE,
 	TABLE_SPAN,
-	TABLE_CULPRIT,
+	TABLE_CULPRIT,		/* the labels of these two are attributes */
+	TABLE_LIMIT,
 	NR_TABLES,
 };
 
@@ -50,8 +50,9 @@ static const struct {
 	[TABLE_CGROUP]	= { 128, 6 },
 	[TABLE_FILE]	= { 192, 8 },
 	[TABLE_SPAN]	= { 448, 6 },
-	[TABLE_CULPRIT]	= { 512, 5 },
-	[TABLE_DEVICE]	= { 544, 6 },
+	[TABLE_CULPRIT]	= { 512, 6 },
+	[TABLE_DEVICE]	= { 576, 6 },
+	[TABLE_LIMIT]	= { 640, 3 },
 };
 
 /**
@@ -67,7 +68,7 @@ static __always_inline u32 iospan_row_home(enum iospan_table table, u64 key)
 	       sizeof(struct iospan_row);
 }
 
-#define NR_ROWS		(128 + 64 + 256 + 64 + 32 + 64)
+#define NR_ROWS		(128 + 64 + 256 + 64 + 64 + 64 + 8)
 
 /*
  * One CPU's share of a session's totals.  That CPU adds to it with interrupts

@@ -10,6 +10,7 @@ struct analysis {
 	struct iospan_analysis public;
 	struct row_sum slowest, to_durable;
 	struct iospan_finding verdict, slowest_verdict, durable_verdict;
+	char advice[2][ADVICE_SIZE];
 	uint64_t state_bytes[IOSPAN_STATES_MAX];
 };
 
@@ -47,6 +48,8 @@ struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,
 	slowest = slowest_calls(totals, SLOWEST_FRACTION, &a->slowest);
 	a->verdict = find_verdict(model, totals, all);
 	a->slowest_verdict = find_verdict(model, totals, slowest);
+	advise(&a->verdict, a->advice[0]);
+	advise(&a->slowest_verdict, a->advice[1]);
 	a->durable_verdict = find_verdict(model, totals, settled);
 	for (size_t state = 0; state < IOSPAN_STATES_MAX; state++)
 		a->state_bytes[state] = settled->state_bytes[state] + risk->state_bytes[state];

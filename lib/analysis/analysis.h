@@ -20,4 +20,9 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 				   const struct iospan_totals *totals,
 				   const struct iospan_row *calls);
 
+#define ADVICE_SIZE	2048
+
+/* Fits a verdict's advice to its culprit or limit, if it has one, using "text" for that. */
+void advise(struct iospan_finding *verdict, char text[ADVICE_SIZE]);
+
 #endif /* IOSPAN_ANALYSIS_H */

@@ -86,6 +86,19 @@ static bool same(const char *a, const char *b)
 	return a && b ? !strcmp(a, b) : a == b;
 }
 
+/* Short-lived processes of one name and parent share a row. */
+static bool is_culprit(const struct iospan_row *row, const struct iospan_culprit *culprit)
+{
+	const struct iospan_detail *ours = row->detail, *its = culprit->detail;
+
+	if (row->link != culprit->link || row->self != culprit->self)
+		return false;
+	if (ours && its && !same(ours->thread, its->thread))
+		return false;
+	return row->task.pid == culprit->task.pid ||
+	       (ours && its && ours->spawner.pid && ours->spawner.pid == its->spawner.pid);
+}
+
 bool iospan_row_counts(const struct iospan_row *row, const struct iospan_request *request)
 {
 	if (row->other)
@@ -94,8 +107,7 @@ bool iospan_row_counts(const struct iospan_row *row, const struct iospan_request
 	case IOSPAN_KEY_PROCESS:
 		return row->task.pid == request->task.pid;
 	case IOSPAN_KEY_CULPRIT:
-		return request->culprit && row->task.pid == request->culprit->task.pid &&
-		       row->link == request->culprit->link && row->self == request->culprit->self;
+		return request->culprit && is_culprit(row, request->culprit);
 	case IOSPAN_KEY_CGROUP:
 		return same(row->task.cgroup, request->task.cgroup);
 	case IOSPAN_KEY_FILE:

@@ -7,6 +7,9 @@
 
 /* Below this much of the bottleneck, naming someone would send people the wrong way. */
 #define CULPRIT_SHARE_MIN	(1.0 / 3)
+/* Likewise of all the calls' time, where the totals say who was behind all of it. */
+#define PARTY_SHARE_MIN		0.25
+#define BROOD_MIN		3	/* programs, for their parent to be named */
 #define DEVICE_SHARE_MIN	0.5
 /* Of the mean wait in the slowest calls: anything shorter is not what made them slow. */
 #define TAIL_WAIT_MIN		0.5
@@ -98,9 +101,10 @@ static struct evidence evidence_on(const struct iospan_row *party, bool exact,
 	return evidence;
 }
 
-/* Waits shorter than "least_ns" count neither for a culprit nor towards "stage_ns". */
-static void find_culprit(struct iospan_finding *verdict, const struct iospan_totals *totals,
-			 const struct stage_set *set, double stage_ns, double least_ns)
+/* Waits shorter than "least_ns" count for nothing.  Returns the likeliest party's time. */
+static double find_culprit(struct iospan_finding *verdict, const struct iospan_totals *totals,
+			   const struct stage_set *set, double stage_ns, double least_ns,
+			   double least_share)
 {
 	struct evidence exact = { }, inferred = { };
 
@@ -120,13 +124,110 @@ static void find_culprit(struct iospan_finding *verdict, const struct iospan_tot
 		}
 	}
 	/* What is called exact rests on exact links alone. */
-	if (exact.largest && exact.ns >= fmax(inferred.ns, CULPRIT_SHARE_MIN * stage_ns)) {
+	if (exact.largest && exact.ns >= fmax(inferred.ns, least_share * stage_ns)) {
 		verdict->culprit = exact.largest;
 		verdict->culprit_share = exact.ns / fmax(stage_ns, exact.ns);
-	} else if (inferred.largest && exact.ns + inferred.ns >= CULPRIT_SHARE_MIN * stage_ns) {
+	} else if (inferred.largest && exact.ns + inferred.ns >= least_share * stage_ns) {
 		verdict->culprit = inferred.largest;
 		verdict->culprit_share = (exact.ns + inferred.ns) / fmax(stage_ns, exact.ns + inferred.ns);
 	}
+	return exact.ns + inferred.ns;
+}
+
+static uint32_t spawner_of(const struct iospan_row *row)
+{
+	return row->key == IOSPAN_KEY_CULPRIT && row->detail ? row->detail->spawner.pid : 0;
+}
+
+/* A build or a script runs many short programs, none of which need be much by itself. */
+static double find_spawner(struct iospan_finding *verdict, const struct iospan_totals *totals,
+			   double whole_ns)
+{
+	double most = PARTY_SHARE_MIN * whole_ns;
+
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i], *largest = row;
+		const char *programs[BROOD_MIN];
+		size_t n = 0, known;
+		double ns = 0;
+
+		for (size_t j = 0; spawner_of(row) && j < totals->n_rows; j++) {
+			const struct iospan_row *other = totals->rows[j];
+
+			if (spawner_of(other) != spawner_of(row))
+				continue;
+			ns += time_in_all(other);
+			largest = time_in_all(other) > time_in_all(largest) ? other : largest;
+			for (known = 0; known < n && !same_string(programs[known], other->task.comm);)
+				known++;
+			if (known == n && n < BROOD_MIN)
+				programs[n++] = other->task.comm;
+		}
+		if (n == BROOD_MIN && ns > most) {
+			most = ns;
+			verdict->culprit = largest;
+			verdict->party = &largest->detail->spawner;
+		}
+	}
+	return most;
+}
+
+/* The time in those stages that is the verdict's party's doing. */
+static double party_time(const struct iospan_finding *verdict, const struct iospan_totals *totals,
+			 const struct stage_set *set)
+{
+	const struct iospan_row *culprit = verdict->culprit;
+	double ns = 0;
+
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+
+		if (verdict->party == &culprit->task ? same_party(culprit, row) :
+						       spawner_of(row) == spawner_of(culprit))
+			ns += held_up(row, set, 0);
+	}
+	return ns;
+}
+
+/* Of all calls.  A neighbour's doing is spread over many stages, so all of them count. */
+static void find_party(struct iospan_finding *verdict, const struct iospan_model *model,
+		       const struct iospan_totals *totals, const struct stage_set *set,
+		       double stage_ns, double whole_ns)
+{
+	struct stage_set every = { };
+	double ns;
+
+	for (uint32_t id = 0; id < iospan_model_limit(model); id++)
+		every.ids[every.n++] = id;
+	ns = find_culprit(verdict, totals, &every, whole_ns, 0, PARTY_SHARE_MIN);
+	if (verdict->culprit)
+		verdict->party = &verdict->culprit->task;
+	else
+		ns = find_spawner(verdict, totals, whole_ns);
+	if (!verdict->culprit)
+		return;
+	/* A module that gives no detail did not divide waits by measurement. */
+	if (verdict->culprit->detail)
+		verdict->without_ns = (uint64_t)fmax(whole_ns - ns, 1);
+	/* One that is called exact has only its exact share. */
+	if (verdict->culprit->link == IOSPAN_LINK_EXACT && verdict->party == &verdict->culprit->task)
+		ns = evidence_on(verdict->culprit, true, totals, set, 0).ns;
+	else
+		ns = party_time(verdict, totals, set);
+	verdict->culprit_share = fmin(ns / stage_ns, 1);
+}
+
+static const struct iospan_row *find_limit(const struct iospan_totals *totals,
+					   const struct stage_set *set, double stage_ns)
+{
+	for (size_t i = 0; i < totals->n_rows; i++) {
+		const struct iospan_row *row = totals->rows[i];
+
+		if (row->key == IOSPAN_KEY_LIMIT && !row->other &&
+		    time_in(set, row) > DEVICE_SHARE_MIN * stage_ns)
+			return row;
+	}
+	return NULL;
 }
 
 /* How many of the slowest calls it takes to make up "ns"; at least one. */
@@ -238,7 +339,13 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 	everywhere = fmax(inside, time_in(&set, all));
 	if (inside < everywhere)
 		least_ns = TAIL_WAIT_MIN * inside / calls_worth(totals, whole);
-	find_culprit(&verdict, totals, &set, everywhere, least_ns);
+	if (calls->key == IOSPAN_KEY_ALL && whole == time_in_all(all)) {
+		find_party(&verdict, model, totals, &set, inside, whole);
+	} else {
+		find_culprit(&verdict, totals, &set, everywhere, least_ns, CULPRIT_SHARE_MIN);
+		verdict.party = verdict.culprit ? &verdict.culprit->task : NULL;
+	}
+	verdict.limit = find_limit(totals, &set, everywhere);
 	if (verdict.stage->at_device)
 		verdict.device = find_device(totals, &set, everywhere);
 	return verdict;

@@ -101,5 +101,11 @@ const struct iospan_field recorded_fields[] = {
 	FIELD(HOOK_STATE, u32, "idle, attached, missing"),
 	FIELD(LOSS, nest, "something that the module could not keep"),
 	FIELD(COUNT, u64, "how often"),
+	FIELD(THREAD, string, "a culprit's thread's name"),
+	FIELD(CAUSE, u32, "how a culprit made a call wait, as a number"),
+	FIELD(DOING, nest, "the work that was in the way"),
+	FIELD(VIA, nest, "a link between a caller and its culprit"),
+	FIELD(SPAWNER, nest, "the parent of a short-lived process"),
+	FIELD(OTHER_WAIT, amount, "more time that a culprit is behind"),
 	{ }
 };

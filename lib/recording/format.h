@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 #define FORMAT_MAJOR		1
-#define FORMAT_MINOR		0
+#define FORMAT_MINOR		1
 #define FORMAT_SIGNATURE	"iospan\r\n"
 
 /* Headers are frames that zstd skips, so that "zstd --test" can check a recording. */

@@ -287,5 +287,9 @@ int iospan_query(struct iospan *io, unsigned int command, uint32_t keys,
 		return error;
 	if (command == IOSPAN_CMD_TOTALS_GET)
 		nla_put_u32(message, IOSPAN_A_KEYS, keys);
-	return iospan_exchange(io, io->queries, message, fn, arg);
+	error = iospan_exchange(io, io->queries, message, fn, arg);
+	/* An upgrade leaves the earlier module loaded, which refuses a key that it lacks. */
+	if (error == -EINVAL && (keys & IOSPAN_KEY_BIT(LIMIT)))
+		return iospan_query(io, command, keys & ~IOSPAN_KEY_BIT(LIMIT), fn, arg);
+	return error;
 }

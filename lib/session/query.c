@@ -69,6 +69,9 @@ int iospan_totals_get(struct iospan *io, uint32_t keys, struct iospan_totals **t
 {
 	int error;
 
+	/* Where a limit is the cause, it stands in place of a culprit. */
+	if (keys & IOSPAN_KEY_BIT(CULPRIT))
+		keys |= IOSPAN_KEY_BIT(LIMIT);
 	*totals = iospan_totals_new();
 	if (!*totals)
 		return fail_for_memory(io);

@@ -2,7 +2,7 @@
 /* CALL, DURABILITY and SPAN records.  Nothing here allocates, or copies a string. */
 #include <stdlib.h>
 
-#include "base/attribute.h"
+#include "base/detail.h"
 #include "stream/decode.h"
 
 /* Well above what the module puts in a record.  Segments and I/Os beyond count as omitted. */
@@ -10,6 +10,7 @@
 #define IOS_MAX		256
 #define FRAMES_MAX	64
 #define COUNTERS_MAX	32
+#define OTHER_WAITS_MAX	16
 
 struct iospan_decoder {
 	uint32_t stage_limit;
@@ -24,6 +25,8 @@ struct iospan_decoder {
 	struct iospan_amount counters[COUNTERS_MAX];
 	struct iospan_amount current;
 	struct iospan_culprit culprit;
+	struct detail detail;
+	struct iospan_amount other_waits[OTHER_WAITS_MAX];
 
 	struct iospan_durability durability;
 	struct iospan_amount durability_stages[STAGE_IDS];
@@ -127,6 +130,7 @@ static int decode_culprit(struct iospan_decoder *decoder, const void *nest, size
 	struct iospan_amount wait;
 
 	*culprit = (struct iospan_culprit){ .link = IOSPAN_LINK_INFERRED };
+	decoder->detail = (struct detail){ };
 	while (attribute_next(&walk)) {
 		switch (walk.type) {
 		case IOSPAN_A_HOW:
@@ -143,10 +147,18 @@ static int decode_culprit(struct iospan_decoder *decoder, const void *nest, size
 			culprit->stage = wait.id;
 			culprit->for_ns = wait.value;
 			break;
+		case IOSPAN_A_OTHER_WAIT:
+			wait = attribute_stage(&walk, decoder->stage_limit);
+			culprit->other_waits = decoder->other_waits;
+			if (culprit->n_other_waits < OTHER_WAITS_MAX)
+				decoder->other_waits[culprit->n_other_waits++] = wait;
+			break;
 		default:
-			attribute_task(&walk, &culprit->task);
+			if (!detail_decode(&decoder->detail, &walk))
+				attribute_task(&walk, &culprit->task);
 		}
 	}
+	culprit->detail = detail_of(&decoder->detail);
 	return walk.error;
 }
 

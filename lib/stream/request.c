@@ -2,7 +2,7 @@
 /* Keeping a request beyond its callback. */
 #include <stdlib.h>
 
-#include "base/pool.h"
+#include "base/detail.h"
 #include "iospan.h"
 
 struct request_copy {
@@ -56,6 +56,9 @@ static const struct iospan_culprit *copy_culprit(struct pool *pool,
 
 	if (copy) {
 		copy->how = pool_string(pool, copy->how);
+		copy->detail = detail_copy(pool, copy->detail);
+		copy->other_waits = pool_copy(pool, copy->other_waits,
+					      copy->n_other_waits * sizeof(*copy->other_waits));
 		keep_names(pool, &copy->task);
 	}
 	return copy;

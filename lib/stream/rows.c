@@ -2,7 +2,7 @@
 /* The rows of totals, as the module sends them. */
 #include <stdlib.h>
 
-#include "base/attribute.h"
+#include "base/detail.h"
 #include "stream/decode.h"
 #include "totals/totals.h"
 
@@ -116,6 +116,7 @@ static int bucket_compare(const void *a, const void *b)
 int iospan_totals_decode(const void *message, size_t size, void *totals)
 {
 	struct attributes walk = attributes_in(message, size);
+	struct detail detail = { };
 	struct row_sum sum;
 	struct iospan_row *row = &row_sum_init(&sum)->public;
 
@@ -124,7 +125,9 @@ int iospan_totals_decode(const void *message, size_t size, void *totals)
 	if (!row->buckets)
 		return -ENOMEM;
 	while (attribute_next(&walk))
-		decode_field(&sum.row, &walk);
+		if (!detail_decode(&detail, &walk))
+			decode_field(&sum.row, &walk);
+	row->detail = detail_of(&detail);
 	qsort(row->buckets, row->n_buckets, sizeof(*row->buckets), bucket_compare);
 	if (row->key == IOSPAN_KEY_BAND && row->n_buckets)
 		row->calls = row->buckets[0].count;

@@ -101,12 +101,14 @@ static struct iospan_row *probe_for(struct iospan_tally *tally, uint32_t key)
 {
 	memset(&tally->probe, 0, offsetof(struct iospan_row, start_ns));
 	tally->probe.key = key;
+	tally->probe.detail = NULL;
 	return &tally->probe;
 }
 
 static uint64_t hash_of(const struct iospan_row *row)
 {
-	uint64_t hash = row->key + ((row->inode + row->task.pid + row->op + row->dev) << 4);
+	uint32_t pid = row->detail && row->detail->spawner.pid ? row->detail->spawner.pid : row->task.pid;
+	uint64_t hash = row->key + ((row->inode + pid + row->op + row->dev) << 4);
 	const char *name = row->key == IOSPAN_KEY_CGROUP ? row->task.cgroup : row->name;
 
 	for (; name && *name; name++)
@@ -229,20 +231,28 @@ static int add_keyed(struct iospan_tally *tally, uint32_t key, const struct iosp
 static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *culprit)
 {
 	struct iospan_row *probe = probe_for(tally, IOSPAN_KEY_CULPRIT);
+	uint64_t ns = culprit->for_ns;
 	struct entry *entry;
 
 	probe->task = culprit->task;
 	probe->how = culprit->how;
 	probe->link = culprit->link;
 	probe->self = culprit->self;
+	probe->detail = culprit->detail;
 	entry = lookup(tally);
 	if (!entry)
 		return -ENOMEM;
-	entry->row->public.calls++;
-	entry->row->public.latency_ns += culprit->for_ns;
-	raise_to(&entry->row->public.max_ns, culprit->for_ns);
 	add_stage(tally, entry->row, culprit->stage, culprit->for_ns);
-	entry->counts[bucket_index(culprit->for_ns)]++;
+	for (size_t i = 0; i < culprit->n_other_waits; i++) {
+		const struct iospan_amount *wait = &culprit->other_waits[i];
+
+		add_stage(tally, entry->row, wait->id, wait->value);
+		ns += wait->value;
+	}
+	entry->row->public.calls++;
+	entry->row->public.latency_ns += ns;
+	raise_to(&entry->row->public.max_ns, ns);
+	entry->counts[bucket_index(ns)]++;
 	return 0;
 }
 

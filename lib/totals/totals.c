@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pool.h"
+#include "base/detail.h"
 #include "totals/totals.h"
 
 struct totals {
@@ -57,6 +57,7 @@ struct iospan_row *totals_add(struct iospan_totals *public, const struct iospan_
 	copy->device = pool_string(pool, row->device);
 	copy->name = pool_string(pool, row->name);
 	copy->how = pool_string(pool, row->how);
+	copy->detail = detail_copy(pool, row->detail);
 	copy->buckets = pool_copy(pool, row->buckets, row->n_buckets * sizeof(*row->buckets));
 	if (pool->failed)
 		return NULL;
@@ -96,6 +97,19 @@ static int task_compare(uint32_t key, const struct iospan_task *a, const struct 
 	return string_compare(a->comm, b->comm) ?: string_compare(a->cgroup, b->cgroup);
 }
 
+/* Short processes of one name and parent are one culprit, which is named after any of them. */
+static int party_compare(const struct iospan_row *a, const struct iospan_row *b)
+{
+	static const struct iospan_detail none;
+	const struct iospan_detail *x = a->detail ?: &none, *y = b->detail ?: &none;
+	struct iospan_task first = a->task, second = b->task;
+
+	if (x->spawner.pid && x->spawner.pid == y->spawner.pid)
+		second.pid = first.pid;
+	return compare(x->spawner.pid, y->spawner.pid) ?: task_compare(a->key, &first, &second) ?:
+	       string_compare(x->thread, y->thread);
+}
+
 static uint64_t band_of(const struct iospan_row *row)
 {
 	return row->key == IOSPAN_KEY_BAND && row->n_buckets ? row->buckets[0].low_ns : 0;
@@ -111,7 +125,7 @@ int row_compare(const struct iospan_row *a, const struct iospan_row *b)
 	return compare(a->key, b->key) ?: compare(a->other, b->other) ?:
 	       compare(band_of(a), band_of(b)) ?: compare(a->inode, b->inode) ?:
 	       compare(a->dev, b->dev) ?: compare(a->op, b->op) ?: compare(a->self, b->self) ?:
-	       task_compare(a->key, &a->task, &b->task) ?: string_compare(a->name, b->name) ?:
+	       party_compare(a, b) ?: string_compare(a->name, b->name) ?:
 	       string_compare(a->how, b->how) ?: compare(link_of(a), link_of(b)) ?:
 	       string_compare(a->device, b->device);
 }

@@ -56,7 +56,12 @@ definitions:
     type: enum
     doc: What a row of totals-get counts.
     entries: [ all, band, process, cgroup, file, device, op, span, culprit, disk, durability,
-      risk, risk-file, range ]
+      risk, risk-file, range, limit ]
+  - name: cause
+    type: enum
+    doc: How a culprit made a call wait.
+    entries: [ unknown, lock, folio, freeze, dirty, handle, ordered, transaction, queue, cache,
+      suspend, cpu, discard, growth ]
   - name: op
     type: enum
     doc: The call; write stands for the whole write family.
@@ -436,6 +441,30 @@ attribute-sets:
         multi-attr: true
       - name: count
         type: u64
+      - name: thread
+        type: string
+        doc: A culprit's thread's name, where comm is its process's.
+      - name: cause
+        type: u32
+        enum: cause
+      - name: doing
+        type: nest
+        nested-attributes: doing
+        doc: The work that was in the way.
+      - name: via
+        type: nest
+        nested-attributes: relative
+        multi-attr: true
+        doc: A link between the caller and its culprit, nearest first.
+      - name: spawner
+        type: nest
+        nested-attributes: relative
+        doc: The parent of a short-lived process.
+      - name: other-wait
+        type: binary
+        struct: amount
+        multi-attr: true
+        doc: More time that a culprit is behind, beside its longest wait.
   - name: call
     subset-of: iospan
     attributes:
@@ -519,6 +548,28 @@ attribute-sets:
       - name: link
       - name: self
       - name: stage
+      - name: ns-pid
+      - name: tid
+      - name: thread
+      - name: cause
+      - name: doing
+      - name: via
+      - name: spawner
+      - name: other-wait
+  - name: doing
+    subset-of: iospan
+    attributes:
+      - name: name
+      - name: path
+      - name: device
+      - name: dev
+      - name: bytes
+  - name: relative
+    subset-of: iospan
+    attributes:
+      - name: pid
+      - name: comm
+      - name: how
   - name: io
     subset-of: iospan
     attributes:
@@ -669,7 +720,8 @@ operations:
         reply:
           attributes: [ key, other, start-ns, now-ns, calls, bytes, errors, latency-ns, max-ns,
             stage, bucket, pid, comm, cgroup, path, dev, inode, offset, device, op, name, how,
-            link, self, busy-ns, queue-ns, state-bytes, trigger ]
+            link, self, busy-ns, queue-ns, state-bytes, trigger, ns-pid, tid, thread, cause, doing,
+            via, spawner ]
     - name: inflight-get
       doc: The calls that have not returned, each with its age as latency-ns.
       attribute-set: iospan

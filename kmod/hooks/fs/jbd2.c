@@ -60,10 +60,10 @@ static noinline void count_blocks(int blocks)
 	volume = handle && handle->h_transaction ? volume_of(handle->h_transaction->t_journal) :
 						   NULL;
 	if (volume)
-		iospan_usage_add(volume, RESOURCE_JOURNAL,
-				 req && req->target.file ? req->target.process :
-							    iospan_user_process_of(current),
-				 blocks, iospan_now());
+		iospan_journal_fill(&volume->journal, handle->h_transaction->t_tid,
+				    req && req->target.file ? req->target.process :
+							      iospan_user_process_of(current),
+				    blocks);
 }
 
 static __always_inline void on_handle_stop(int dirtied)

@@ -165,7 +165,10 @@ enum iospan_attribute {
 	IOSPAN_A_SEGMENTS_OMITTED,	/* u32 */
 	IOSPAN_A_WAKER,			/* nest: INDEX (of the segment), PID, COMM */
 	IOSPAN_A_INDEX,			/* u32 */
-	/* Nest: PID, COMM, CGROUP, HOW, LINK, SELF, STAGE (the wait that it caused). */
+	/*
+	 * Nest: PID, COMM, CGROUP, TID, THREAD, HOW, CAUSE, LINK, SELF, DOING, VIA*,
+	 * SPAWNER, STAGE (the longest wait that it caused), OTHER_WAIT*.
+	 */
 	IOSPAN_A_CULPRIT,
 	IOSPAN_A_HOW,			/* string, such as "held the lock" */
 	IOSPAN_A_LINK,			/* u32, enum iospan_link */
@@ -254,6 +257,19 @@ enum iospan_attribute {
 	IOSPAN_A_LOSS,
 	IOSPAN_A_COUNT,			/* u64 */
 
+	IOSPAN_A_THREAD,		/* string: the thread's name, where COMM is its process's */
+	IOSPAN_A_CAUSE,			/* u32, enum iospan_cause */
+	/*
+	 * Nest: the work that was in the way.  NAME (an op's, or "read", "writeback"
+	 * or "discard") and PATH.  If it used a disk, that one's DEVICE and DEV, and
+	 * as BYTES how much it moved there in a second.
+	 */
+	IOSPAN_A_DOING,
+	/* Nest: PID, COMM and HOW of a link between the caller and its culprit, nearest first. */
+	IOSPAN_A_VIA,
+	IOSPAN_A_SPAWNER,		/* nest: PID and COMM of a short-lived process's parent */
+	IOSPAN_A_OTHER_WAIT,		/* like STAGE: more time that a culprit is behind */
+
 	__IOSPAN_A_MAX,
 };
 
@@ -285,7 +301,7 @@ enum iospan_key {
 	IOSPAN_KEY_DEVICE,	/* sums; DEVICE, DEV */
 	IOSPAN_KEY_OP,		/* sums; OP */
 	IOSPAN_KEY_SPAN,	/* sums; NAME */
-	/* PID, COMM, CGROUP, HOW, LINK, SELF; CALLS and STAGE* that it held up. */
+	/* What a CULPRIT has, as of its longest wait; CALLS and STAGE* that it held up. */
 	IOSPAN_KEY_CULPRIT,
 	/*
 	 * All I/O of a block device, whatever the filter: DEVICE, DEV, CALLS (the
@@ -310,6 +326,8 @@ enum iospan_key {
 	 * TRIGGER.
 	 */
 	IOSPAN_KEY_RANGE,
+	/* A caller's own limit: CGROUP, NAME ("cpu.max"); CALLS and STAGE* that it held up. */
+	IOSPAN_KEY_LIMIT,
 
 	__IOSPAN_KEY_MAX,
 };
@@ -342,6 +360,26 @@ enum iospan_stage_flags {
 enum iospan_link {
 	IOSPAN_LINK_EXACT,
 	IOSPAN_LINK_INFERRED,
+};
+
+/* How a culprit made a call wait.  HOW has the same in words. */
+enum iospan_cause {
+	IOSPAN_CAUSE_UNKNOWN,
+	IOSPAN_CAUSE_LOCK,
+	IOSPAN_CAUSE_FOLIO,
+	IOSPAN_CAUSE_FREEZE,
+	IOSPAN_CAUSE_DIRTY,
+	IOSPAN_CAUSE_HANDLE,
+	IOSPAN_CAUSE_ORDERED,
+	IOSPAN_CAUSE_TRANSACTION,
+	IOSPAN_CAUSE_QUEUE,
+	IOSPAN_CAUSE_CACHE,
+	IOSPAN_CAUSE_SUSPEND,
+	IOSPAN_CAUSE_CPU,
+	IOSPAN_CAUSE_DISCARD,
+	IOSPAN_CAUSE_GROWTH,
+
+	__IOSPAN_CAUSE_MAX,
 };
 
 enum iospan_io_op {

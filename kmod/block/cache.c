@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who has lately used most of something shared.  Each CPU keeps a few weights
- * for each resource, halving them every half second.  A newcomer to a full set
+ * Who has lately written most to a disk's cache.  Each CPU keeps a few weights
+ * for each disk, halving them every half second.  A newcomer to a full set
  * wears the lightest entry down before it takes its place, so a heavy user
  * survives any number of light ones.  Readers take no lock: the answer is
  * always labelled as inferred.
@@ -10,7 +10,7 @@
 #include <linux/percpu.h>
 
 #include "base/base.h"
-#include "usage.h"
+#include "block.h"
 
 #define SET_BITS	5
 #define WAYS		8
@@ -27,11 +27,6 @@ struct entry {
 #define USAGE_BYTES	(sizeof(struct entry) * WAYS << SET_BITS)
 
 static struct entry __percpu *usage;
-
-static unsigned long key_of(const void *object, enum iospan_resource resource)
-{
-	return (unsigned long)object + resource;
-}
 
 static struct entry *set_of(struct entry *table, unsigned long key)
 {
@@ -60,20 +55,19 @@ static noinline void add_new(struct entry *set, unsigned long key, process_t pro
 }
 
 /**
- * iospan_usage_add() - count some use of a resource
- * @object: the disk or volume
- * @resource: which of its resources
+ * iospan_cache_filled() - count a write that has gone into a disk's cache
+ * @disk: a whole disk
  * @process: whose.  Nobody's counts too, against blaming the others.
- * @weight: how much
+ * @weight: its bytes
  * @now: the time
  *
  * Preemption must be off.  An interrupt that adds to the same set can cost no more than one
  * weight.
  */
-void iospan_usage_add(const void *object, enum iospan_resource resource, process_t process,
-		      u64 weight, u64 now)
+void iospan_cache_filled(const struct iospan_disk *disk, process_t process,
+			 u64 weight, u64 now)
 {
-	unsigned long key = key_of(object, resource);
+	unsigned long key = (unsigned long)disk;
 	struct entry *set = set_of(this_cpu_ptr(usage), key), *entry;
 
 	for (entry = set; entry->key != key || entry->process != process;)
@@ -86,19 +80,18 @@ void iospan_usage_add(const void *object, enum iospan_resource resource, process
 }
 
 /**
- * iospan_usage_top() - find a resource's main user, in any context
- * @object: the disk or volume
- * @resource: which of its resources
+ * iospan_cache_filler() - find who filled a disk's cache, in any context
+ * @disk: a whole disk
  * @least: the smallest weight that counts
  * @since: from this time on
  * @now: the time
  *
  * Return: of those active, the one with over half of the weight, or 0.
  */
-process_t iospan_usage_top(const void *object, enum iospan_resource resource, u64 least,
-			   u64 since, u64 now)
+process_t iospan_cache_filler(const struct iospan_disk *disk, u64 least,
+			      u64 since, u64 now)
 {
-	unsigned long key = key_of(object, resource);
+	unsigned long key = (unsigned long)disk;
 	u64 weights[CANDIDATES], total = 0, weight;
 	process_t candidates[CANDIDATES];
 	struct entry *set, *entry;
@@ -127,34 +120,6 @@ process_t iospan_usage_top(const void *object, enum iospan_resource resource, u6
 	return 0;
 }
 
-/**
- * iospan_usage_others() - look for a resource's other users, in any context
- * @object: the disk or volume
- * @resource: which of its resources
- * @process: other than this
- * @least: the smallest weight that counts
- * @since: from this time on
- * @now: the time
- *
- * Return: whether there is one.
- */
-bool iospan_usage_others(const void *object, enum iospan_resource resource, process_t process,
-			 u64 least, u64 since, u64 now)
-{
-	unsigned long key = key_of(object, resource);
-	struct entry *set, *entry;
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		set = set_of(per_cpu_ptr(usage, cpu), key);
-		for (entry = set; entry < set + WAYS; entry++)
-			if (entry->key == key && entry->process && entry->process != process &&
-			    entry->at >= since && weight_at(entry, now) >= least)
-				return true;
-	}
-	return false;
-}
-
 static int start_usage(void)
 {
 	usage = iospan_percpu_alloc(USAGE_BYTES);
@@ -166,4 +131,4 @@ static void stop_usage(void)
 	iospan_percpu_free(usage, USAGE_BYTES);
 }
 
-const struct iospan_part iospan_usage_part = { .start = start_usage, .stop = stop_usage };
+const struct iospan_part iospan_cache_part = { .start = start_usage, .stop = stop_usage };
