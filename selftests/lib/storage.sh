@@ -33,6 +33,24 @@ null_disk() {
 	put /sys/block/$disk/queue/wbt_lat_usec 0
 }
 
+# queueing_disk: /dev/sda, which takes 32 requests at once and passes them to /dev/nullb0.  If that
+# serves one at a time, /dev/sda queues inside itself, as most real disks do.
+queueing_disk() {
+	local store=/sys/kernel/config/target/core/iblock_0/disk
+	local port=/sys/kernel/config/target/loopback/naa.5001405000000001/tpgt_1
+
+	need sd_mod target_core_mod target_core_iblock tcm_loop
+	mkdir -p $store $port/lun/lun_0
+	defer rmdir $port/lun/lun_0 $port ${port%/*} $store ${store%/*}
+	put $store/control udev_path=/dev/nullb0
+	put $store/enable 1
+	put $port/nexus naa.5001405000000002
+	ln -s $store $port/lun/lun_0/disk
+	defer rm $port/lun/lun_0/disk
+	await '[ -b /dev/sda ]'
+	put /sys/block/sda/device/queue_depth 32
+}
+
 # cached_disk: /dev/sda, with a volatile cache.
 cached_disk() {
 	need sd_mod

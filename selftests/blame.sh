@@ -1,0 +1,237 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Waits whose nearest suspect is the wrong one: chains, queues of waiters, and one's own work.
+#
+# shellcheck disable=SC2016
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/lib/lib.sh"
+# shellcheck source=selftests/lib/planting.sh
+. "$LIB/planting.sh"
+
+players() {
+	cast victim "$LIB/player"
+	cast noisy "$LIB/player"
+}
+
+# A disk with a queue of its own, in which each request takes 10 ms.
+deep_disk() {
+	null_disk 10 hw_queue_depth=1
+	queueing_disk
+}
+
+behind_noisy=('the neighbour is named' 'summary.verdict.culprit.comm | is("noisy")'
+	      'with a command that limits it' 'summary.verdict.advice | endswith("/noisy/io.max\u0027")')
+
+# case_inside_the_device ROLE KIB COUNT: the neighbour's, for lib/player.
+case_inside_the_device() {
+	deep_disk
+	filesystem /dev/sda
+	fill /mnt/victim 8
+	fill /mnt/noisy 8
+	dirty_limits 4 32
+	players
+	neighbour "$T/noisy" "$1" /mnt/noisy "$2" "$3" 0
+	await '(($(in_flight sda) > 4))'
+	traced -- "$T/victim" table /mnt/victim 4 1 20 2 | quietly cat
+	hush
+	check "$OUT" "${behind_noisy[@]}" \
+		'and its file' 'summary.verdict.culprit.doing.path | is("/mnt/noisy")' \
+		'most of the time would go' 'summary | .verdict.culprit.without_ns * 2 < .latency_ns'
+}
+
+# The victim's own syncs are in the queue too.
+case_behind_a_backup() {
+	null_disk 5 hw_queue_depth=8 mbps=20
+	filesystem /dev/nullb0
+	fill /mnt/victim 8
+	dirty_limits 8 32
+	players
+	neighbour "$T/noisy" buffered /mnt/backup 1024 1 0
+	await '(($(dirty_kib) > 16000))'
+	iospan record -o "$T/recording" -- "$T/victim" table /mnt/victim 4 16 0 2 | quietly cat
+	hush
+	iospan report --json "$T/recording" > "$OUT"
+	check "$OUT" 'the backup is named' 'summary.verdict.culprit.comm | is("noisy")'
+	iospan report --json --op fsync "$T/recording" > "$OUT"
+	check "$OUT" 'also from the requests alone' 'summary | .verdict.culprit as $it |
+		[$it.comm, $it.without_ns * 2 < .latency_ns] | is(["noisy", true])'
+}
+
+# The victim never syncs.  Its last page is under writeback, in a queue that is not its own.
+case_stable_page() {
+	deep_disk
+	put /sys/block/sda/queue/stable_writes 1
+	filesystem /dev/sda lazytime
+	fill /mnt/noisy 8
+	tune /proc/sys/vm/dirty_expire_centisecs 20
+	tune /proc/sys/vm/dirty_writeback_centisecs 20
+	players
+	neighbour "$T/noisy" writes /mnt/noisy 64 24 0
+	traced -- "$T/victim" buffered /mnt/log 1 1 20 3 | quietly cat
+	hush
+	check "$OUT" "${behind_noisy[@]}" \
+		'in the wait for the page' 'requests | percent_of("cache.stable"; .culprit.comm == "noisy") |
+			at_least(60)'
+}
+
+case_discards() {
+	null_disk 10 hw_queue_depth=1 discard=1
+	long_queue nullb0
+	put /sys/block/nullb0/queue/discard_max_bytes $((512 << 10))
+	filesystem /dev/nullb0 discard
+	fill /mnt/victim 8
+	fallocate -l 150M /mnt/old
+	sync -f /mnt
+	cast victim "$LIB/player"
+	cast noisy rm
+	neighbour eval 'await_victim; $T/noisy /mnt/old; sync -f /mnt'
+	traced -- "$T/victim" direct /mnt/victim 4 1 20 4 | quietly cat
+	check "$OUT" 'whoever deleted is named' 'summary.verdict.culprit | [.comm, .doing.op] |
+			is(["noisy", "discard"])' \
+		'with the mount option' 'summary.verdict.advice | contains("nodiscard")' \
+		'the victim is not' 'requests | map(.self_inflicted // empty) | is([])'
+}
+
+# Starting writeback does not wait for it, until there are no more tags.
+case_own_queue() {
+	null_disk 40 hw_queue_depth=4
+	filesystem /dev/nullb0
+	cast victim fio
+	traced --op sync_file_range -- "$T/victim" --name=table --thread --output=/dev/null --eta=never \
+		--filename=/mnt/table --create_on_open=1 --fallocate=none --size=16m --rw=write --bs=1m \
+		--sync_file_range=write:1
+	check "$OUT" 'it slows itself' 'summary.verdict | [.stage, .self_inflicted.comm] |
+			is(["block.queue", "victim"])' \
+		'with that file' 'summary.verdict.advice | contains("/mnt/table")'
+}
+
+# xfs lets no other direct write run beside one that makes the file longer.
+case_growing_file() {
+	FS=xfs
+	null_disk 20
+	filesystem /dev/nullb0
+	cast victim fio
+	traced -- "$T/victim" --name=table --thread --output=/dev/null --eta=never --filename=/mnt/table \
+		--create_on_open=1 --fallocate=none --size=4m --rw=write --bs=64k --direct=1 \
+		--ioengine=libaio --iodepth=8
+	check "$OUT" 'the size is the remedy' 'summary.verdict.advice |
+		startswith("setting the size of /mnt/table")'
+}
+
+# An fdatasync on xfs holds the inode's lock while it forces the log.
+case_write_during_sync() {
+	FS=xfs
+	null_disk 40
+	filesystem /dev/nullb0
+	traced --op write --path /mnt/log -- python3 -S - <<-'PYTHON'
+	import _thread, os, time
+
+	def sync():
+	    with open("/proc/thread-self/comm", "w") as comm:
+	        comm.write("syncer")
+	    while True:
+	        os.fdatasync(log)
+	        time.sleep(0.03)
+
+	log = os.open("/mnt/log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+	_thread.start_new_thread(sync, ())
+	for _ in range(60):
+	    os.write(log, bytes(100))
+	    time.sleep(0.02)
+	PYTHON
+	check "$OUT" 'the thread is named, and its work' 'summary.verdict.self_inflicted | [.thread, .doing] |
+			is(["syncer", {op: "fdatasync", path: "/mnt/log"}])' \
+		'which is the remedy' 'summary.verdict.advice | startswith("syncing /mnt/log less often")'
+}
+
+# The same lock, but it is the worker that ends each write that waits for it.
+case_completion_during_sync() {
+	FS=xfs
+	null_disk 80
+	filesystem /dev/nullb0
+	truncate -s 64M /mnt/table
+	cast victim fio
+	traced --op write --path /mnt/table -- "$T/victim" --thread --output=/dev/null --eta=never \
+		--filename=/mnt/table --direct=1 --fallocate=none --rw=write --time_based --runtime=3 \
+		--name=writer --size=48m --bs=64k --ioengine=libaio --iodepth=4 \
+		--name=syncer --offset=56m --size=8m --bs=4k --fdatasync=1 --thinktime=30ms
+	check "$OUT" 'the sync is behind it' 'requests | percent_of("fs.completion";
+		.self_inflicted.doing.op == "fdatasync") | at_least(50)'
+}
+
+# A slow disk under /mnt/{first,second}, whose blocks are in place.
+slow_files() {
+	delay_disk 0 0
+	filesystem /dev/mapper/slow commit=600
+	fill /mnt/first 1
+	fill /mnt/second 1
+	truncate -s 8M /mnt/second
+	delay_disk 0 "$1"
+}
+
+# The python that follows can have a child of some name write, and wait until that one sleeps.
+CAST='
+import mmap, os, time
+
+def writer(name, path, flags, size, offset):
+    child = os.fork()
+    if not child:
+        with open("/proc/self/comm", "w") as comm:
+            comm.write(name)
+        os.pwrite(os.open(path, os.O_WRONLY | flags), mmap.mmap(-1, size), offset)
+        os._exit(0)
+    time.sleep(0.15)
+    return child
+'
+
+# Each waiter is woken by the one ahead, which held the lock for no time at all.
+case_queue_of_waiters() {
+	slow_files 1500
+	traced -- python3 -Sc "$CAST"'
+children = [writer("holder", "/mnt/first", os.O_DIRECT, 4096, 0)]
+children += [writer("waiter", "/mnt/first", 0, 1, n << 16) for n in (1, 2, 3)]
+for child in children:
+    os.waitpid(child, 0)'
+	check "$OUT" 'all wait for the holder' 'writes | map(select(.comm == "waiter" and .bytes == 1) |
+		[.stages["vfs.lock"] > 1e8, .culprit.comm]) | is([range(3) | [true, "holder"]])'
+}
+
+# An unaligned direct write waits for all others to end, and no lock has a holder then.
+case_holder_of_an_earlier_wait() {
+	slow_files 600
+	cast noisy fio
+	traced -- python3 -Sc "$CAST"'
+writer("earlier", "/mnt/first", os.O_DIRECT, 4096, 0)
+os.pwrite(os.open("/mnt/first", os.O_WRONLY), b"x", 8192)
+os.wait()
+noisy = os.spawnl(os.P_NOWAIT, os.environ["T"] + "/noisy", "noisy", "--name=noisy", "--thread",
+                  "--output=/dev/null", "--filename=/mnt/second", "--size=4k", "--rw=write",
+                  "--direct=1", "--ioengine=libaio")
+while "\nwrite_bytes: 0" in open(f"/proc/{noisy}/io").read():
+    time.sleep(0.01)
+os.pwrite(os.open("/mnt/second", os.O_WRONLY | os.O_DIRECT), mmap.mmap(-1, 512), (4 << 20) + 512)
+os.wait()'
+	check "$OUT" 'the first wait is behind it' 'writes[] | select(.bytes == 1).culprit.comm | is("earlier")' \
+		'the second is long' 'writes[] | select(.bytes == 512).stages["vfs.lock"] | at_least(1e8)' \
+		'and is not' 'writes[] | select(.bytes == 512).culprit.comm != "earlier"'
+}
+
+case_own_limit() {
+	# shellcheck source=/dev/null
+	. "$LIB/../scenarios/cpu-limit.sh"
+	setup
+	noise
+	# shellcheck disable=SC2154
+	traced -- "${victim[@]}"
+	hush
+	check "$OUT" 'the limit is named, and no process' 'summary.verdict | [.limit, .culprit] |
+			is([{cgroup: "/victim", name: "cpu.max"}, null])' \
+		'with a command' 'summary.verdict.advice | endswith("/victim/cpu.max\u0027")'
+}
+
+keep_hooks_attached
+run_cases 'inside_the_device '{'writes 64 16','buffered 1024 1'} behind_a_backup stable_page discards \
+	own_queue growing_file write_during_sync completion_during_sync queue_of_waiters \
+	holder_of_an_earlier_wait own_limit
