@@ -7,6 +7,8 @@
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/lib/lib.sh"
+# shellcheck source=selftests/lib/live.sh
+. "$LIB/live.sh"
 # shellcheck source=selftests/lib/planting.sh
 . "$LIB/planting.sh"
 
@@ -153,12 +155,15 @@ case_completion_during_sync() {
 	filesystem /dev/nullb0
 	truncate -s 64M /mnt/table
 	cast victim fio
-	traced --op write --path /mnt/table -- "$T/victim" --thread --output=/dev/null --eta=never \
+	named table --op write --path /mnt/table
+	"$T/victim" --thread --output=/dev/null --eta=never \
 		--filename=/mnt/table --direct=1 --fallocate=none --rw=write --time_based --runtime=3 \
 		--name=writer --size=48m --bs=64k --ioengine=libaio --iodepth=4 \
 		--name=syncer --offset=56m --size=8m --bs=4k --fdatasync=1 --thinktime=30ms
-	check "$OUT" 'the sync is behind it' 'requests | percent_of("fs.completion";
-		.self_inflicted.doing.op == "fdatasync") | at_least(50)'
+	totals --session table --by culprit
+	check "$OUT" 'the sync is behind it' '.[0] | total(.by_culprit[] |
+		select(.self and .doing.op == "fdatasync").stages["fs.completion"] // 0) * 100 /
+		.stages["fs.completion"] | at_least(50)'
 }
 
 # A slow disk under /mnt/{first,second}, whose blocks are in place.
