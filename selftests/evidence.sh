@@ -262,7 +262,7 @@ case_not_removed() {
 	expect 'durable durable'
 }
 
-# After the shift, the hole is where the first write used to be.
+# The shift moves the data on, so the hole at its first offset removes none of it.
 case_shifted_then_punched() {
 	quiet_filesystem /dev/vda
 	edit 'pwrite 0 4k' 'finsert 0 4k' 'fpunch 0 4k' fsync
