@@ -45,7 +45,8 @@ case_real_time_writers() {
 	all_arrived 120000
 }
 
-# The writer ends while its reader is stopped, so it cannot have waited for it.
+# The writer ends while its reader is stopped, so it cannot have waited for it.  Ids rise only on
+# one CPU.
 case_stopped_reader() {
 	local reader before writes=150000
 
@@ -53,7 +54,8 @@ case_stopped_reader() {
 	mkfifo $T/go
 	exec 3<> $T/go
 	iospan trace --session stopped --categories cpu --path /mnt -o $T/lines -- \
-		sh -c "kill -STOP \$PPID; read go; dd if=/dev/zero of=/mnt/out bs=1 count=$writes status=none
+		sh -c "kill -STOP \$PPID; read go
+		       taskset -c 0 dd if=/dev/zero of=/mnt/out bs=1 count=$writes status=none
 		       echo > $T/written; read go" <&3 &
 	reader=$!
 	defer eval "kill -KILL $reader 2> /dev/null || :"

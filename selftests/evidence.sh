@@ -290,7 +290,7 @@ cases=('bad_block '{ext4,xfs,btrfs}' sync' 'bad_block btrfs push'
        'held_by_size '{ext4,btrfs} compressed 'compressed nobarrier' volatile_overlay
        'unsynced '{xfs,btrfs}' append' 'unsynced xfs direct' idle_log
        'removed '{ext4,xfs}' collapse' 'removed '{xfs,btrfs}' reflink' not_removed
-       shifted_then_punched 'paced 1:2000 60:0' 'paced 20:700 100:700 300:0')
+       shifted_then_punched 'paced 1:3000 60:300' 'paced 20:1000 100:1000 300:300')
 ! is_long_run ||
 	cases+=('bad_block '{ext4,xfs}' push' 'unsynced ext4 '{append,overwrite,direct}
 		'unsynced '{xfs,btrfs}' overwrite' 'unsynced btrfs '{direct,'append compress-force'}
