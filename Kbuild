@@ -5,14 +5,14 @@ obj-m := iospan.o
 # A folder uses only those above it.
 base	:= clock counters event id loss memory model name trace
 object	:= disk file filesystem journal phase process volume
-block	:= cache io service
+block	:= cache contention discard io log loop service
 blame	:= conclude divide note
 durable	:= account carrier chunk data dirty extent file_data proof proof_event removal \
 	   settle shrink size stages tracked writeback
 call	:= descriptor lock request span stack target task wait
-session	:= filter record retain ring session suspect totals worker
+session	:= filter ios record retain ring session suspect totals worker
 flow	:= aim async close commit exit hog inflight span_stack submit switch sync \
-	   syscall
+	   syscall throttle
 hooks	:= async block cache methods sched syscall
 control	:= attach control engine symbol
 netlink	:= control family query records reply requests risk rows span status totals

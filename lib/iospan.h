@@ -257,6 +257,7 @@ struct iospan_detail {
 	uint64_t bytes_per_second;	/* that it moved there */
 	const struct iospan_via *via;	/* the nearest to the caller */
 	struct iospan_task spawner;	/* the parent of a short-lived process */
+	uint32_t traits;		/* enum iospan_traits */
 };
 
 struct iospan_culprit {
@@ -338,6 +339,7 @@ struct iospan_request {
 	uint64_t span_id;
 	const char *span_name;
 	const uint8_t *trace_id;
+	uint64_t submit_ns;		/* that io_uring or AIO kept its submitter asleep */
 };
 
 /* This never grows. */
@@ -462,7 +464,8 @@ void iospan_joiner_free(struct iospan_joiner *joiner);
 /* What the analysis below uses. */
 #define IOSPAN_KEYS_VERDICT	(IOSPAN_KEY_BIT(ALL) | IOSPAN_KEY_BIT(BAND) |		\
 				 IOSPAN_KEY_BIT(CULPRIT) | IOSPAN_KEY_BIT(DEVICE) |	\
-				 IOSPAN_KEY_BIT(DURABILITY) | IOSPAN_KEY_BIT(RISK))
+				 IOSPAN_KEY_BIT(DURABILITY) | IOSPAN_KEY_BIT(RISK) |	\
+				 IOSPAN_KEY_BIT(THREAD) | IOSPAN_KEY_BIT(THREAD_CULPRIT))
 
 /* enum iospan_key says which fields each kind of row fills. */
 struct iospan_row {
@@ -495,6 +498,7 @@ struct iospan_row {
 	size_t n_buckets;
 	struct iospan_bucket *buckets;	/* rising */
 	const struct iospan_detail *detail;	/* of a culprit; may be NULL */
+	uint64_t submit_ns;
 };
 
 struct iospan_totals {
@@ -579,6 +583,14 @@ struct iospan_finding {
 	const struct iospan_row *limit;		/* the callers' own, if the stage is due to one */
 };
 
+/* Threads or processes of one name, but for a number at its end. */
+struct iospan_group {
+	const char *name;			/* with "*" for that number, if it varies */
+	const struct iospan_row *calls;		/* their count, time, maximum and stages */
+	const struct iospan_finding *verdict;
+	bool like_all;				/* it has the stage and culprit of the whole */
+};
+
 /* What totals with IOSPAN_KEYS_VERDICT mean.  It points into them, and into the model. */
 struct iospan_analysis {
 	const struct iospan_totals *totals;
@@ -593,6 +605,9 @@ struct iospan_analysis {
 	const uint64_t *state_bytes;		/* written data, by enum iospan_state */
 	uint64_t at_risk_bytes;			/* that a power cut could lose */
 	uint64_t oldest_ns;			/* the age of the oldest of those */
+	/* The largest first.  There are none unless they wait for different things. */
+	size_t n_groups;
+	const struct iospan_group *const *groups;
 };
 
 struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,

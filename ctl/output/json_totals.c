@@ -114,11 +114,30 @@ static void put_verdict(struct json *json, const struct iospan_finding *verdict)
 	if (verdict->limit) {
 		json_object(json, "limit");
 		json_string(json, "cgroup", verdict->limit->task.cgroup);
+		json_string(json, "device", verdict->limit->device);
 		json_string(json, "name", verdict->limit->name);
 		json_object_end(json);
 	}
 	json_string(json, "advice", verdict->advice);
 	json_object_end(json);
+}
+
+static void put_groups(struct json *json, const struct iospan_model *model,
+		       const struct iospan_analysis *analysis)
+{
+	json_array(json, "groups");
+	for (size_t i = 0; i < analysis->n_groups; i++) {
+		const struct iospan_group *group = analysis->groups[i];
+
+		json_object(json, NULL);
+		json_string(json, "thread", group->name);
+		json_u64(json, "requests", group->calls->calls);
+		json_u64(json, "latency_ns", group->calls->latency_ns);
+		json_stages(json, "stages", model, group->calls);
+		put_verdict(json, group->verdict);
+		json_object_end(json);
+	}
+	json_array_end(json);
 }
 
 static void put_durability(struct json *json, const struct iospan_model *model,
@@ -152,7 +171,11 @@ void json_analysis_members(struct json *json, const struct iospan_model *model,
 {
 	struct iospan_analysis *analysis = analyse(model, totals);
 
+	if (analysis->all->submit_ns)
+		json_u64(json, "submit_ns", analysis->all->submit_ns);
 	put_verdict(json, analysis->verdict);
+	if (analysis->n_groups)
+		put_groups(json, model, analysis);
 	if (analysis->slowest->latency_ns) {
 		json_object(json, "slowest");
 		json_u64(json, "latency_ns", analysis->slowest->latency_ns);

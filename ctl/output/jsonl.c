@@ -266,6 +266,7 @@ void jsonl_request_members(struct jsonl *jsonl, const struct iospan_request *req
 	put_stages(jsonl, request->stages, request->n_stages);
 	put_segments(jsonl, request->segments, request->n_segments);
 	put_if_set(json, "segments_omitted", request->segments_omitted);
+	put_if_set(json, "submit_ns", request->submit_ns);
 	if (request->current) {
 		jsonl_stage_name(jsonl, "stage", request->current->id);
 		json_u64(json, "stage_ns", request->current->value);

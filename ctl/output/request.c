@@ -163,6 +163,9 @@ void render_waterfall(const struct view *view, const struct iospan_request *requ
 				 text_culprit(&culprit->task, culprit->how, culprit->link).s);
 	if (culprit)
 		render_detail(view, &culprit->task, culprit->detail);
+	if (request->submit_ns)
+		render_paragraph(view, "", "Submitting it blocked the caller for %s.",
+				 text_time(request->submit_ns).s);
 	if (request->durability) {
 		render_fate(view, request);
 		render_trigger(view, request->durability);

@@ -131,6 +131,13 @@ static struct text text_place(const struct view *view, const char *device)
 	return text_format(", on %s", text_escape(device).s);
 }
 
+static void render_limit(const struct view *view, const struct iospan_row *limit)
+{
+	render_paragraph(view, "", "The limit is %s, for the %s %s.", text_escape(limit->name ?: "one").s,
+			 limit->task.cgroup ? "cgroup" : "disk",
+			 text_escape(limit->task.cgroup ?: limit->device ?: "?").s);
+}
+
 static void render_bottleneck(const struct view *view, const char *title,
 			      const struct iospan_finding *verdict)
 {
@@ -144,9 +151,7 @@ static void render_bottleneck(const struct view *view, const char *title,
 	if (culprit)
 		render_culprit(view, verdict);
 	if (verdict->limit)
-		render_paragraph(view, "", "The limit is %s of the cgroup %s.",
-				 text_escape(verdict->limit->name ?: "one").s,
-				 text_escape(verdict->limit->task.cgroup ?: "?").s);
+		render_limit(view, verdict->limit);
 	/* It may end in a command, which must be neither folded nor given a full stop. */
 	if (advice != verdict->stage->advice)
 		fprintf(view->file, "Try: %s\n", text_escape(advice).s);
@@ -154,7 +159,24 @@ static void render_bottleneck(const struct view *view, const char *title,
 		render_paragraph(view, "", "Try: %s%s", text_escape(advice).s, full_stop(advice));
 }
 
-/* Bottleneck, culprit and advice; and those of the slowest 1% where they differ. */
+static void render_groups(const struct view *view, const struct iospan_analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->n_groups; i++) {
+		const struct iospan_group *group = analysis->groups[i];
+		struct long_text title;
+
+		snprintf(title.s, sizeof(title.s), "In %.512s (%s request%s, %s)",
+			 text_escape(group->name).s, text_count(group->calls->calls).s,
+			 plural(group->calls->calls), text_time(group->calls->latency_ns).s);
+		fputc('\n', view->file);
+		if (group->like_all)
+			render_paragraph(view, "", "%s: the same as for all.", title.s);
+		else
+			render_bottleneck(view, title.s, group->verdict);
+	}
+}
+
+/* Bottleneck, culprit and advice; and those of the slowest 1% and of threads, where they differ. */
 static void render_verdict(const struct view *view, const struct iospan_analysis *analysis)
 {
 	const struct iospan_finding *whole = analysis->verdict, *tail = analysis->slowest_verdict;
@@ -162,11 +184,15 @@ static void render_verdict(const struct view *view, const struct iospan_analysis
 	if (!whole)
 		return;
 	render_bottleneck(view, "Bottleneck", whole);
+	if (analysis->all->submit_ns)
+		render_paragraph(view, "", "Submitting to io_uring or AIO blocked the callers for %s.",
+				 text_time(analysis->all->submit_ns).s);
 	if (tail &&
 	    (tail->stage != whole->stage || (tail->culprit && tail->culprit != whole->culprit))) {
 		fputc('\n', view->file);
 		render_bottleneck(view, "In the slowest 1%", tail);
 	}
+	render_groups(view, analysis);
 }
 
 static bool has_times(const struct iospan_totals *totals)

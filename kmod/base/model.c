@@ -130,7 +130,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"waiting to join the filesystem's journal",
 		"The transaction was locked for commit, the log was full, or a block was being logged.",
 		"sched_switch, by stack; jbd2_start_commit",
-		"the lazytime mount option, fewer syncs, or a larger journal",
+		"fewer syncs, each of which closes a transaction, or fewer changes to sizes and times",
 	},
 	[STAGE_JOURNAL_PENDING] = {
 		"fs.journal.pending", STAGE_JOURNAL, DATA,
@@ -184,7 +184,7 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"being held back by an I/O limit",
 		"Delayed by the cgroup's io.max, io.cost or io.latency, or by writeback throttling.",
 		"__blk_throtl_bio, until block_bio_queue; sched_switch, by stack",
-		"raising the cgroup's io.max or io.weight, or the disk's queue/wbt_lat_usec",
+		"raising the limit: the cgroup's io.max or io.weight, or the disk's queue/wbt_lat_usec",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_BLOCK_QUEUE] = {
@@ -222,6 +222,14 @@ const struct iospan_stage_info iospan_model[NR_STAGES] = {
 		"The device was emptying its volatile write cache.",
 		"block_bio_queue with a flush, until block_rq_complete",
 		"a disk with power-loss protection, or one sync for several writes",
+		IOSPAN_STAGE_AT_DEVICE,
+	},
+	[STAGE_DEVICE_DISCARD] = {
+		"device.discard", STAGE_DEVICE, CALL,
+		"waiting for the disk to discard freed blocks",
+		"The call had sent discards itself, as a commit does on btrfs with discard=sync.",
+		"sched_switch in blkdev_issue_discard",
+		"mounting with nodiscard, and running fstrim at a quiet time",
 		IOSPAN_STAGE_AT_DEVICE,
 	},
 	[STAGE_DEVICE_CACHE] = {

@@ -26,10 +26,15 @@
 #define BLAME_WAITS	6
 #define BLAME_SUSPECTS	6
 
-/* Beside enum iospan_cause: the caller's own limits. */
+/* Beside enum iospan_cause: the limits that a caller may meet. */
 enum iospan_limit {
 	LIMIT_CPU_MAX = __IOSPAN_CAUSE_MAX,
 	LIMIT_IO_MAX,
+	LIMIT_IO_COST,
+	LIMIT_IO_LATENCY,
+	LIMIT_MEMORY_HIGH,
+	LIMIT_MEMORY_MAX,
+	LIMIT_WBT,		/* the disk's, and no cgroup's */
 	NR_CAUSES,
 };
 
@@ -49,7 +54,8 @@ struct iospan_wait_facts {
 	struct iospan_lock_wait lock;	/* the sleeper's own, or else what its waker did */
 	struct iospan_lock_wait wakers;	/* the waker's last, if that may be the true cause */
 	process_t hog;			/* who had the CPU */
-	u8 cgroup_level;		/* of the limit that it met */
+	u8 limit;			/* that it met, if that is known; or 0 */
+	u8 cgroup_level;		/* of that limit; U8_MAX if not known */
 	bool locked_out;		/* by a transaction that was closing */
 	bool queued;			/* to submit an I/O, as opposed to parked by io.max */
 	bool draining;			/* direct I/O, with no lock to wait for */
@@ -65,6 +71,7 @@ struct iospan_long_wait {
 	process_t via;			/* who stood between the caller and @other */
 	u8 stage;
 	u8 cause;			/* of @other */
+	u8 limit;
 	u8 cgroup_level;
 	bool exact : 1;
 	bool other_waited : 1;
@@ -83,6 +90,7 @@ struct iospan_suspect {
 	u8 cgroup_level;		/* of a limit */
 	bool exact;
 	bool self;
+	u8 traits;			/* enum iospan_traits */
 };
 
 /* How many of each array of struct iospan_blames are in use.  Starts as zero. */

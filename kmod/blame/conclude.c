@@ -19,6 +19,11 @@ const char *const iospan_cause_words[NR_CAUSES] = {
 	[IOSPAN_CAUSE_GROWTH]		= "was making the file longer",
 	[LIMIT_CPU_MAX]			= "cpu.max",
 	[LIMIT_IO_MAX]			= "io.max",
+	[LIMIT_IO_COST]			= "io.cost",
+	[LIMIT_IO_LATENCY]		= "io.latency",
+	[LIMIT_MEMORY_HIGH]		= "memory.high",
+	[LIMIT_MEMORY_MAX]		= "memory.max",
+	[LIMIT_WBT]			= "wbt_lat_usec",
 };
 
 /* All the time that is its process's doing.  Limits are nobody's. */
@@ -34,6 +39,29 @@ static u64 total_of(const struct iospan_case *call, const struct iospan_suspect 
 	return total;
 }
 
+/* Adds what a remedy depends on.  False if the suspect has been forgotten. */
+static bool describe(const struct iospan_case *call, struct iospan_suspect *suspect)
+{
+	const struct iospan_process_info *caller = iospan_process_peek(call->caller.process);
+	const struct iospan_process_info *who = iospan_process_peek(suspect->activity.process);
+
+	if (!who)
+		return false;
+	suspect->self = who->pid == call->pid;
+	if (caller && caller->cgroup_id == who->cgroup_id) {
+		suspect->traits |= IOSPAN_TRAIT_SAME_CGROUP;
+		if (!memcmp(caller->leader_comm, who->leader_comm, TASK_COMM_LEN))
+			suspect->traits |= IOSPAN_TRAIT_SAME_PROGRAM;
+	}
+	if (!who->controlled)
+		suspect->traits |= IOSPAN_TRAIT_NO_CONTROLLERS;
+	/* An I/O has the priority of the thread that submits it. */
+	if (suspect->disk && suspect->activity.tid && suspect->activity.tid != call->caller.tid &&
+	    iospan_disk_heeds_priority(suspect->disk))
+		suspect->traits |= IOSPAN_TRAIT_PRIORITY;
+	return iospan_process_peeked(suspect->activity.process);
+}
+
 /**
  * iospan_blame_conclude() - find a call's suspects, and its culprit if it has one
  * @call: the call
@@ -44,20 +72,17 @@ static u64 total_of(const struct iospan_case *call, const struct iospan_suspect 
 void iospan_blame_conclude(const struct iospan_case *call, u64 latency)
 {
 	struct iospan_suspect *suspects = call->blames->suspects, *suspect, *chief = suspects;
-	char comm[TASK_COMM_LEN];
 	u64 total, most = 0;
 	unsigned int i;
-	u32 pid;
 
 	for (i = 0; i < min_t(u8, call->counts->waits, BLAME_WAITS); i++)
 		iospan_blame_divide(call, &call->blames->waits[i]);
 
 	for (suspect = suspects; suspect < suspects + call->counts->suspects; suspect++) {
-		if (!iospan_process_name(suspect->activity.process, &pid, comm)) {
+		if (!describe(call, suspect)) {
 			suspect->ns = 0;
 			continue;
 		}
-		suspect->self = pid == call->pid;
 		total = total_of(call, suspect);
 		if (total > most || (total == most && suspect->ns > chief->ns)) {
 			most = total;

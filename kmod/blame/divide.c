@@ -43,6 +43,7 @@ static const u8 dependences[NR_CALL_STAGES] = {
 	[STAGE_BLOCK_STACK]	= DISK_STACK,
 	[STAGE_DEVICE_WRITE]	= DISK_DEVICE,
 	[STAGE_DEVICE_FLUSH]	= DISK_BEHIND,
+	[STAGE_DEVICE_DISCARD]	= DISK_BEHIND,
 };
 
 static void add_suspect(const struct iospan_case *call, const struct iospan_suspect *new)
@@ -86,11 +87,20 @@ static u64 in_the_way(const struct iospan_case *call, const struct iospan_long_w
 		return 0;
 	if (share->activity.process != call->caller.process)
 		return share->ns;
+	if (wait->limit)
+		return 0;
 	/* Other threads may bear the caller's name, and its earlier I/O may fill the queue. */
 	if (dependence == DISK_QUEUE ||
 	    (share->activity.tid && share->activity.tid != call->caller.tid))
 		return share->ended_ns;
 	return 0;
+}
+
+static enum iospan_cause cause_at_disk(const struct iospan_activity *activity)
+{
+	if (activity->doing == DOING_DISCARD || activity->doing == DOING_TRIM)
+		return IOSPAN_CAUSE_DISCARD;
+	return IOSPAN_CAUSE_QUEUE;
 }
 
 /* The link through which the disk reached the caller. */
@@ -105,12 +115,11 @@ static void find_via(struct iospan_suspect *suspect, const struct iospan_case *c
 	}
 }
 
-/* Returns how much of the wait has gone to the disk's other users. */
-static u64 divide_by_disk(const struct iospan_case *call, const struct iospan_long_wait *wait,
-			  struct iospan_disk *top, enum dependence dependence)
+/* Returns how much of @whole, which is some of the wait, has gone to the disk's other users. */
+static noinline u64 divide_by_disk(const struct iospan_case *call,
+				   const struct iospan_long_wait *wait, u64 whole,
+				   const struct iospan_disk *disk, enum dependence dependence)
 {
-	bool above = dependence == DISK_STACK || dependence == DISK_WRITEBACK;
-	const struct iospan_disk *disk = above ? top : iospan_disk_bottom(top);
 	const struct iospan_share *share;
 	struct iospan_suspect suspect;
 	struct iospan_shares shares;
@@ -125,15 +134,14 @@ static u64 divide_by_disk(const struct iospan_case *call, const struct iospan_lo
 	for (share = shares.of; share < shares.of + shares.count; share++) {
 		carried = dependence == DISK_WRITEBACK && share->activity.doing == DOING_WRITEBACK;
 		ns = min(in_the_way(call, wait, share, dependence), shares.span);
-		ns = mul_u64_u64_div_u64(wait->ns, ns, shares.span);
+		ns = mul_u64_u64_div_u64(whole, ns, shares.span);
 		suspect = (struct iospan_suspect){
 			.activity = share->activity,
-			.ns = min(carried ? ns : ns * contention / SHARING_WHOLE, wait->ns - given),
+			.ns = min(carried ? ns : ns * contention / SHARING_WHOLE, whole - given),
 			.disk = disk,
 			.kib_per_second = mul_u64_u64_div_u64(share->sectors, NSEC_PER_SEC / 2,
 							      shares.span),
-			.cause = share->activity.doing == DOING_DISCARD ? IOSPAN_CAUSE_DISCARD :
-				 carried ? IOSPAN_CAUSE_ORDERED : IOSPAN_CAUSE_QUEUE,
+			.cause = carried ? IOSPAN_CAUSE_ORDERED : cause_at_disk(&share->activity),
 			.stage = wait->stage,
 		};
 		find_via(&suspect, call, wait);
@@ -141,6 +149,23 @@ static u64 divide_by_disk(const struct iospan_case *call, const struct iospan_lo
 		given += suspect.ns;
 	}
 	return given;
+}
+
+/* Returns how much of the wait is left. */
+static u64 divide_by_disks(const struct iospan_case *call, const struct iospan_long_wait *wait,
+			   struct iospan_disk *top, enum dependence dependence)
+{
+	bool above = dependence == DISK_STACK || dependence == DISK_WRITEBACK;
+	const struct iospan_disk *disk = above || top->loop ? top : iospan_disk_bottom(top);
+	u64 left = wait->ns;
+
+	if (dependence == DISK_QUEUE || !iospan_disk_is_only_for(disk, &call->caller, wait->from))
+		left -= divide_by_disk(call, wait, left, disk, dependence);
+	/* A loop device has a queue of its own, and its worker then joins that of the disk. */
+	if (top->loop && iospan_disk_bottom(top) != top)
+		left -= divide_by_disk(call, wait, left, iospan_disk_bottom(top),
+				       above ? DISK_BEHIND : dependence);
+	return left;
 }
 
 /* What an earlier flush has dealt with is no cause. */
@@ -160,8 +185,7 @@ static struct iospan_suspect find_maker(const struct iospan_case *call,
 {
 	struct iospan_suspect maker = {
 		.activity = wait->other, .via = wait->via, .via_cause = IOSPAN_CAUSE_LOCK,
-		.cause = wait->cause, .stage = wait->stage, .cgroup_level = wait->cgroup_level,
-		.exact = wait->exact,
+		.cause = wait->cause, .stage = wait->stage, .exact = wait->exact,
 	};
 
 	if (maker.activity.process)
@@ -196,17 +220,33 @@ static struct iospan_suspect find_maker(const struct iospan_case *call,
 	return maker;
 }
 
+/* A limit has the whole of its wait.  Some bind only because others use the disk, too. */
+static void divide_at_limit(const struct iospan_case *call, const struct iospan_long_wait *wait,
+			    struct iospan_disk *disk)
+{
+	add_suspect(call, &(struct iospan_suspect){
+		.activity = call->caller, .ns = wait->ns, .disk = disk ? disk->whole : NULL,
+		.cause = wait->limit, .stage = wait->stage, .cgroup_level = wait->cgroup_level,
+	});
+	if (disk && (wait->limit == LIMIT_IO_COST || wait->limit == LIMIT_IO_LATENCY ||
+		     wait->limit == LIMIT_WBT))
+		divide_by_disks(call, wait, disk->whole, DISK_QUEUE);
+}
+
 void iospan_blame_divide(const struct iospan_case *call, const struct iospan_long_wait *wait)
 {
 	struct iospan_disk *disk = call->volume ? READ_ONCE(call->volume->disk) : NULL;
-	struct iospan_suspect maker = find_maker(call, wait, disk);
 	enum dependence dependence = dependence_of(wait);
+	struct iospan_suspect maker;
 
+	if (wait->limit)
+		return divide_at_limit(call, wait, disk);
+	maker = find_maker(call, wait, disk);
 	maker.ns = wait->ns;
 	/* Without a neighbour's dirty memory the caller would not wait, whatever the disk. */
 	if (maker.cause == IOSPAN_CAUSE_DIRTY && maker.activity.process != call->caller.process)
 		dependence = maker.activity.process ? DISK_NONE : DISK_QUEUE;
 	if (disk && dependence != DISK_NONE)
-		maker.ns -= divide_by_disk(call, wait, disk->whole, dependence);
+		maker.ns = divide_by_disks(call, wait, disk->whole, dependence);
 	add_suspect(call, &maker);
 }

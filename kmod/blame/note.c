@@ -108,16 +108,23 @@ static void find_other(struct iospan_long_wait *wait, const struct iospan_case *
 		wait->other_waited = true;
 		break;
 	case STAGE_BLOCK_THROTTLE:
-		if (!facts->queued)
-			name(wait, call->caller.process, LIMIT_IO_MAX, true);
+		wait->limit = facts->queued ? facts->limit : LIMIT_IO_MAX;
 		wait->cgroup_level = U8_MAX;
+		break;
+	case STAGE_MEMORY_THROTTLE:
+		wait->limit = LIMIT_MEMORY_HIGH;
+		wait->cgroup_level = U8_MAX;
+		break;
+	case STAGE_CACHE_THROTTLE:
+		wait->limit = facts->limit;
+		wait->cgroup_level = facts->cgroup_level;
 		break;
 	case STAGE_BLOCK_STACK:
 		name(wait, suspender(wait->from, wait->until, facts->ongoing), IOSPAN_CAUSE_SUSPEND,
 		     false);
 		break;
 	case STAGE_CPU_THROTTLE:
-		name(wait, call->caller.process, LIMIT_CPU_MAX, true);
+		wait->limit = LIMIT_CPU_MAX;
 		wait->cgroup_level = facts->cgroup_level;
 		break;
 	case STAGE_FS_COMPLETION:
@@ -137,7 +144,7 @@ static void add_wait(const struct iospan_case *call, const struct iospan_long_wa
 
 	for (wait = waits; wait < waits + call->counts->waits; wait++) {
 		if (wait->stage == new->stage && wait->other.process == new->other.process &&
-		    wait->cause == new->cause) {
+		    wait->cause == new->cause && wait->limit == new->limit) {
 			wait->until = max(wait->until, new->until);
 			wait->ns += new->ns;
 			wait->exact &= new->exact;

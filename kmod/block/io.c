@@ -35,6 +35,7 @@ struct tables {
 
 static struct tables *tables;
 static DEFINE_PER_CPU(u64, next_id);
+u64 iospan_issue_times[1024];
 
 /* Type-safe for iospan inflight, which looks at other tasks' I/Os. */
 static struct iospan_pool pool = {
@@ -94,6 +95,16 @@ void iospan_io_free(struct iospan_io *io)
 	}
 }
 
+/**
+ * iospan_io_new_id() - number an I/O that is not followed, with interrupts off
+ *
+ * Return: an id that no other has.
+ */
+u64 iospan_io_new_id(void)
+{
+	return iospan_next_id(&next_id);
+}
+
 static __always_inline struct iospan_io *create(const struct bio *bio, u64 now)
 {
 	struct iospan_disk *disk = iospan_disk_of(bio->bi_bdev);
@@ -146,7 +157,7 @@ static __always_inline void arrive(struct iospan_io *io, const struct bio *bio, 
 			whole->virtual ? STAGE_BLOCK_STACK :
 			io->op == IOSPAN_IO_READ ? STAGE_FS_METADATA : STAGE_DEVICE_WRITE;
 
-	if (whole->stacked && !io->listed_on) {
+	if ((whole->stacked || whole->loop) && !io->listed_on) {
 		spin_lock(&whole->lock);
 		list_add_tail(&io->on_disk, &whole->ios);
 		io->listed_on = whole;
@@ -177,7 +188,7 @@ static void show_leg(const struct iospan_io *leg)
 	struct iospan_timeline *line = &leg->top->line;
 	enum iospan_moment moment;
 
-	if (leg == leg->top || leg->has_legs)
+	if (leg == leg->top || leg->has_legs || READ_ONCE(leg->top->opaque))
 		return;
 	for (moment = AT_REACHED; moment <= AT_COMPLETED; moment++)
 		WRITE_ONCE(line->at[moment], leg->line.at[moment]);
@@ -193,6 +204,11 @@ static __always_inline void count(const struct iospan_io *io, u64 now)
 			  io->line.at[io->has_legs ? AT_QUEUED : AT_ISSUED], now);
 	if (io->disk->cached && io->op == IOSPAN_IO_WRITE && !io->fua)
 		iospan_cache_filled(whole, io->top->owner.process, io->bytes, now);
+}
+
+static noinline void note_journal(const struct iospan_io *io)
+{
+	iospan_log_io_ended(iospan_io_at_bottom(io));
 }
 
 static bool unhash(struct iospan_io *io)
@@ -231,7 +247,11 @@ static __always_inline struct iospan_io *retire(struct iospan_io *io, u64 now)
 		WRITE_ONCE(line->at[AT_DONE], now);
 		show_leg(io);
 		count(io, now);
+		if (top->journal && !io->has_legs && (io->bytes || io->disk->cached))
+			note_journal(io);
 	}
+	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
+		iospan_disk_write_failed(io->top_disk->whole, now);
 	if (io != top)
 		goto out;
 
@@ -243,8 +263,6 @@ static __always_inline struct iospan_io *retire(struct iospan_io *io, u64 now)
 		}
 	}
 
-	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
-		iospan_disk_write_failed(io->top_disk->whole, now);
 	if (io->file) {
 		remember(io->file, line);
 		remember(ANY_FILE, line);
@@ -350,10 +368,18 @@ struct iospan_io *iospan_io_abandon(const struct bio *bio)
 }
 
 /* Marks @parent as passed on, and returns its top with a reference. */
-static struct iospan_io *pass_on(struct iospan_io *parent)
+struct iospan_io *iospan_io_pass_on(struct iospan_io *parent)
 {
 	WRITE_ONCE(parent->has_legs, true);
 	return iospan_io_get(parent->top);
+}
+
+void iospan_io_add_leg(struct iospan_io *top, struct iospan_io *leg)
+{
+	leg->top = top;
+	leg->next_leg = READ_ONCE(top->next_leg);
+	while (!try_cmpxchg(&top->next_leg, &leg->next_leg, leg))
+		;
 }
 
 /* dm-crypt writes from pages of its own, and a flush has none. */
@@ -376,7 +402,7 @@ static struct iospan_io *parent_by_place(struct iospan_disk *from, const struct 
 			break;
 	}
 	if (found)
-		found = pass_on(found);
+		found = iospan_io_pass_on(found);
 	spin_unlock(&from->lock);
 	return found;
 }
@@ -417,7 +443,7 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 			goto out;
 		}
 		if (covers(io, sector)) {
-			top = pass_on(io);
+			top = iospan_io_pass_on(io);
 			break;
 		}
 	}
@@ -432,9 +458,7 @@ void iospan_io_remap(const struct bio *bio, dev_t dev, sector_t sector, u64 now)
 	io->top = top;
 	io->sector += get_start_sect(bio->bi_bdev);
 	hlist_add_head(&io->node, &bucket->ios);
-	io->next_leg = READ_ONCE(top->next_leg);
-	while (!try_cmpxchg(&top->next_leg, &io->next_leg, io))
-		;
+	iospan_io_add_leg(top, io);
 out:
 	spin_unlock_irqrestore(&bucket->lock, flags);
 }
@@ -449,9 +473,11 @@ static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now
 {
 	struct iospan_io *io;
 	unsigned long flags;
+	bool whole;
 
 	spin_lock_irqsave(&bucket->lock, flags);
 	io = find(bucket, bio, false);
+	whole = io && io->bytes == bio->bi_iter.bi_size;
 	if (io && !io->line.at[AT_ISSUED]) {
 		if (unlikely(!io->line.at[AT_REACHED]))
 			arrive_late(io, bio, now);
@@ -459,7 +485,7 @@ static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now
 		show_leg(io);
 	}
 	spin_unlock_irqrestore(&bucket->lock, flags);
-	return io;
+	return whole;
 }
 
 /**
@@ -467,7 +493,7 @@ static noinline bool issue(struct bucket *bucket, const struct bio *bio, u64 now
  * @bio: the bio
  * @now: the time
  *
- * Return: whether it is being followed.
+ * Return: whether it is being followed, and is no part of a split.
  */
 bool iospan_io_issue(const struct bio *bio, u64 now)
 {
@@ -481,24 +507,48 @@ bool iospan_io_issue(const struct bio *bio, u64 now)
 	    io->line.at[AT_ISSUED])
 		return issue(bucket, bio, now);
 	mark_issued(io, now);
-	return true;
+	return io->bytes == bio->bi_iter.bi_size;
 }
 
 /* The disk has spent time on @bytes of the I/O, which may have been split. */
-static __always_inline void serve(const struct iospan_io *io, u32 bytes, u64 now)
+static __always_inline void serve(const struct iospan_io *io, const struct request *rq, u32 bytes,
+				  u64 now)
 {
 	struct iospan_disk *whole = io->disk->whole;
 	const struct iospan_timeline *line = &io->line;
 
-	if (!iospan_disk_served(whole, &io->top->owner, min(bytes, io->remaining),
-				line->at[AT_REACHED] ?: now, now) ||
+	WRITE_ONCE(whole->scheduled, rq && rq->q->elevator);
+	bytes = min(bytes, io->remaining);
+	if (!iospan_disk_served(whole, &io->top->owner, bytes, line->at[AT_REACHED] ?: now, now) ||
+	    iospan_disk_knows(whole, io->served_before[SHARING_OVERALL],
+			      now - line->at[AT_REACHED]) ||
 	    bytes < io->bytes || io->preflush || !line->at[AT_ISSUED])
 		return;
-	iospan_disk_timed(whole, SHARING_OVERALL, io->served_before[SHARING_OVERALL],
+	iospan_disk_timed(whole, SHARING_OVERALL, bytes, io->served_before[SHARING_OVERALL],
 			  now - line->at[AT_REACHED]);
 	if (!whole->stacked)
-		iospan_disk_timed(whole, SHARING_IN_DEVICE, io->served_before[SHARING_IN_DEVICE],
-				  now - line->at[AT_ISSUED]);
+		iospan_disk_timed(whole, SHARING_IN_DEVICE, bytes,
+				  io->served_before[SHARING_IN_DEVICE], now - line->at[AT_ISSUED]);
+}
+
+/* @bytes of the I/O have ended in a request of their own. */
+static noinline void add_part(struct iospan_io *io, const struct bio *bio, const struct request *rq,
+			      u32 bytes, u8 error, u64 now)
+{
+	struct iospan_io *part = io->parts < IO_PARTS_MAX ? create(bio, now) : NULL;
+
+	io->parts += io->parts < U16_MAX;
+	if (!part)
+		return;
+	INIT_HLIST_NODE(&part->node);
+	part->is_part = true;
+	part->inferred = io->inferred;
+	part->bytes = bytes;
+	part->error = error;
+	part->line.at[AT_ISSUED] = clamp(READ_ONCE(*iospan_issue_time(rq)), io->line.at[AT_ISSUED],
+					 now);
+	part->line.at[AT_COMPLETED] = now;
+	iospan_io_add_leg(io->top, part);
 }
 
 /* Returns whether that was the last of it. */
@@ -519,17 +569,18 @@ static __always_inline bool progress(struct iospan_io *io, const struct bio *bio
 /**
  * iospan_io_complete() - some of a bio has ended
  * @bio: the bio
+ * @rq: its request, or NULL for WHOLE_BIO
  * @bytes: how much, or WHOLE_BIO
  * @error: 0 or a positive errno
- * @sequenced: the flush machinery still has those bytes
  * @now: the time
  *
  * Return: -ENOENT if it is not followed.  A reference to the I/O, if that was the last of it
  * and it carried data of the cache or a flush.  Otherwise NULL.
  */
-struct iospan_io *iospan_io_complete(const struct bio *bio, u32 bytes, u8 error, bool sequenced,
-				     u64 now)
+struct iospan_io *iospan_io_complete(const struct bio *bio, const struct request *rq, u32 bytes,
+				     u8 error, u64 now)
 {
+	bool sequenced = rq && (rq->rq_flags & RQF_FLUSH_SEQ);
 	struct bucket *bucket = bucket_of(key_of(bio));
 	struct iospan_io *io;
 	unsigned long flags;
@@ -539,7 +590,9 @@ struct iospan_io *iospan_io_complete(const struct bio *bio, u32 bytes, u8 error,
 	spin_lock_irqsave(&bucket->lock, flags);
 	io = find(bucket, bio, bytes == WHOLE_BIO);
 	if (io)
-		serve(io, bytes, now);
+		serve(io, rq, bytes, now);
+	if (unlikely(io && bytes < io->bytes) && bytes && READ_ONCE(io->top->watched))
+		add_part(io, bio, rq, bytes, error, now);
 	if (unlikely(io && error))
 		io->error = io->error ?: error;
 	if (!io || !progress(io, bio, bytes, sequenced, now)) {
@@ -591,6 +644,7 @@ static int start_ios(void)
 {
 	int i;
 
+	memset(iospan_issue_times, 0, sizeof(iospan_issue_times));
 	tables = iospan_table_alloc(sizeof(*tables));
 	if (!tables)
 		return -ENOMEM;

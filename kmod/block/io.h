@@ -2,6 +2,7 @@
 #ifndef IOSPAN_IO_H
 #define IOSPAN_IO_H
 
+#include <linux/blk-mq.h>
 #include <linux/refcount.h>
 
 #include "object/object.h"
@@ -50,9 +51,9 @@ static inline enum iospan_stage iospan_stage_until(const struct iospan_timeline 
 
 /*
  * One bio.  The one that a filesystem submitted is the "top"; the clones that
- * dm and md make of it are its "legs", and live as long as it does.  The lock
- * of its bucket guards it while it is in flight, in any context.  Others read
- * the timeline without it.
+ * dm, md and loop make of it are its "legs", and live as long as it does.  So are
+ * the parts of a split, which are made as they end.  The lock of its bucket guards
+ * it while it is in flight, in any context.  Others read the timeline without it.
  */
 struct iospan_io {
 	struct hlist_node node;
@@ -77,12 +78,18 @@ struct iospan_io {
 		struct iospan_activity owner;		/* who caused it */
 		process_t submitter;
 		u16 sequenced;			/* requests still in the flush machinery */
+		u16 parts;			/* it was split into so many, if watched */
 		u8 op;				/* enum iospan_io_op */
 		u8 error;			/* a positive errno */
 		bool preflush;
 		bool fua;
 		bool direct;			/* from a caller's own buffer */
 		bool has_legs;
+		bool is_part;
+		bool inferred;			/* that this leg belongs to its top */
+		bool opaque;			/* its legs' timelines are not its own */
+		bool watched;			/* a request will show it */
+		bool journal;
 		struct iospan_timeline line;
 	);
 	union {
@@ -91,8 +98,55 @@ struct iospan_io {
 	};
 };
 
+/* What a record says of an I/O, as it was at the bottom device.  It holds no reference. */
+struct iospan_bottom_io {
+	u64 id;
+	u64 top_id;			/* of the I/O that was submitted, if it was followed */
+	const struct iospan_disk *top_disk;
+	const struct iospan_disk *disk;
+	sector_t sector;
+	u64 queued;			/* 0 if it was not followed */
+	u64 issued;
+	u64 completed;
+	u32 bytes;
+	process_t submitter;
+	u8 op;
+	u8 error;
+	bool fua;
+};
+
+/**
+ * iospan_io_at_bottom() - describe an I/O
+ * @io: a top or a leg
+ *
+ * Return: the description.
+ */
+static inline struct iospan_bottom_io iospan_io_at_bottom(const struct iospan_io *io)
+{
+	const struct iospan_io *top = io->top;
+
+	return (struct iospan_bottom_io){
+		.id = io->id,
+		.top_id = top->id,
+		.top_disk = top->top_disk,
+		.disk = io->disk->whole,
+		.sector = io->sector,
+		.queued = top->line.at[AT_CREATED],
+		.issued = READ_ONCE(io->line.at[AT_ISSUED]),
+		.completed = READ_ONCE(io->line.at[AT_COMPLETED]),
+		.bytes = io->bytes,
+		.submitter = top->submitter,
+		.op = io->op,
+		.error = io->error ?: top->error,
+		.fua = io->fua,
+	};
+}
+
 /* For iospan_io_complete(): the bio itself has ended, not a request with part of it. */
 #define WHOLE_BIO	U32_MAX
+
+/* Of one bio; the rest are counted. */
+#define IO_PARTS_MAX	32
 
 /* The key of iospan_io_recent() for data of any file. */
 #define ANY_FILE	((const void *)1)
@@ -122,16 +176,46 @@ static inline void iospan_io_put(struct iospan_io *io)
 		iospan_io_free(io);
 }
 
+extern u64 iospan_issue_times[1024];
+
+/**
+ * iospan_issue_time() - when a request was issued, unless all its bios know that themselves
+ * @rq: the request, whose tag is distinct within its queue
+ *
+ * Return: where that is kept.
+ */
+static inline u64 *iospan_issue_time(const struct request *rq)
+{
+	return &iospan_issue_times[(hash_ptr(rq->mq_hctx, 10) + rq->tag) %
+				   ARRAY_SIZE(iospan_issue_times)];
+}
+
+/**
+ * iospan_in_loop_worker() - recognise the current task
+ *
+ * Return: whether it is carrying out requests of a loop device.
+ */
+static inline bool iospan_in_loop_worker(void)
+{
+	return (current->flags & PF_LOCAL_THROTTLE) && (current->flags & PF_WQ_WORKER);
+}
+
+u64 iospan_io_new_id(void);
 struct iospan_io *iospan_io_submit(const struct bio *bio, bool throttled, u64 now);
 void iospan_io_remap(const struct bio *bio, dev_t from, sector_t sector, u64 now);
 bool iospan_io_issue(const struct bio *bio, u64 now);
-struct iospan_io *iospan_io_complete(const struct bio *bio, u32 bytes, u8 error, bool sequenced,
-				     u64 now);
+struct iospan_io *iospan_io_complete(const struct bio *bio, const struct request *rq, u32 bytes,
+				     u8 error, u64 now);
 struct iospan_io *iospan_io_abandon(const struct bio *bio);
 void iospan_io_trace_link(u64 id, const struct iospan_io *io);
 bool iospan_io_recent(const void *key, struct iospan_timeline *line);
+void iospan_loop_submitted(struct iospan_io *io);
 
 struct iospan_io *iospan_ios_abandon_next(unsigned int *position);
 extern const struct iospan_part iospan_ios_part;
+
+/* Within this folder. */
+struct iospan_io *iospan_io_pass_on(struct iospan_io *parent);
+void iospan_io_add_leg(struct iospan_io *top, struct iospan_io *leg);
 
 #endif /* IOSPAN_IO_H */

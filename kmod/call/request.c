@@ -70,6 +70,7 @@ void iospan_request_unnest(struct iospan_request *req, enum iospan_stage stage)
 
 static __always_inline void append_io(struct iospan_request *req, struct iospan_io *io)
 {
+	io->watched = req->sessions;
 	req->ios[req->nr_ios] = io;
 	smp_store_release(&req->nr_ios, req->nr_ios + 1);	/* for wait.c and inflight */
 	iospan_io_get(io);

@@ -77,6 +77,7 @@ struct iospan_request {
 		u32 ios_omitted;
 		u64 last_omitted;
 		u64 issued;			/* of a sync that had to wait its turn */
+		u64 submit_ns;			/* that its submitter slept, if RQ_ASYNC */
 		u8 nr_wakers;
 		u8 nr_ios;
 		u8 nr_frames;

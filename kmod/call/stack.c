@@ -121,14 +121,14 @@ static struct iospan_reason explain(const struct iospan_rule *setting,
 	if (copying)
 		return (struct iospan_reason){ REASON_PLAIN, STAGE_CACHE_READ };
 	if (primitive->kind == RULE_SUBMIT)
-		return (struct iospan_reason){ REASON_PLAIN, primitive->stage };
+		return (struct iospan_reason){ REASON_PLAIN, primitive->stage, primitive->limit };
 	return (struct iospan_reason){ REASON_IO, STAGE_BLOCK };
 }
 
 /* Folio locks, writeback and tags are all waited for with io_schedule(). */
 static bool refines(const struct iospan_rule *outer, const struct iospan_rule *inner)
 {
-	return inner->kind == RULE_IO ||
+	return inner->kind == RULE_IO || outer->limit ||
 	       (inner->kind == RULE_FOLIO_LOCK && outer->kind == RULE_WRITEBACK);
 }
 
@@ -167,8 +167,8 @@ static void classify(struct memo *memo, struct iospan_stack *stack)
 		stack->reason = explain(setting, primitive);
 	else if (cause->kind == RULE_STAGE)
 		stack->reason = (struct iospan_reason){ REASON_PLAIN, cause->stage };
-	else if (primitive->stage == STAGE_COMMIT_DATA)
-		stack->reason = (struct iospan_reason){ REASON_PLAIN, STAGE_COMMIT_DATA };
+	else if (primitive->stage == STAGE_COMMIT_DATA || primitive->stage == STAGE_DEVICE_DISCARD)
+		stack->reason = (struct iospan_reason){ REASON_PLAIN, primitive->stage };
 	else
 		stack->reason = (struct iospan_reason){ REASON_COMMIT, cause->stage };
 	stack->reason.issuing = issuing || !rooted;

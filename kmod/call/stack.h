@@ -21,7 +21,7 @@ enum iospan_rule_kind {
 	/* Primitives.  The innermost counts, unless its caller says more. */
 	RULE_WRITEBACK,		/* for data to reach the disk */
 	RULE_IO,		/* for some other I/O */
-	RULE_SUBMIT,		/* to submit an I/O: the rule's stage */
+	RULE_SUBMIT,		/* to submit an I/O, or for a discard: the rule's stage */
 	RULE_FOLIO_LOCK,
 	/* Landmarks. */
 	RULE_ISSUING,		/* an asynchronous request is being carried out */
@@ -32,6 +32,7 @@ struct iospan_rule {
 	const char *function;	/* a trailing * matches any ending */
 	u8 kind;
 	u8 stage;
+	u8 limit;		/* of RULE_SUBMIT: an enum iospan_limit, or 0 */
 };
 
 /* What is still to be found out about a sleep when it ends. */
@@ -46,6 +47,7 @@ enum iospan_reason_kind {
 struct iospan_reason {
 	u8 kind;
 	u8 stage;
+	u8 limit;
 	bool issuing;
 };
 

@@ -161,6 +161,8 @@ static void charge_sleep(struct iospan_request *req, struct iospan_wait *wait, u
 	enum iospan_stage stage = wait->reason.stage;
 
 	wait->facts.queued = wait->reason.kind == REASON_PLAIN;
+	wait->facts.limit = stage == STAGE_CACHE_THROTTLE ? wait->dirty_limit : wait->reason.limit;
+	wait->facts.cgroup_level = wait->dirty_level;
 	wait->facts.draining = stage == STAGE_VFS_LOCK && wait->reason.kind != REASON_LOCK;
 	switch (wait->reason.kind) {
 	case REASON_IO:

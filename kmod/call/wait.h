@@ -13,6 +13,8 @@ struct iospan_wait {
 	const void *lock;		/* that it last contended for; only ever compared */
 	struct iospan_lock_wait contention;	/* for that; until is 0 while it goes on */
 	u8 lock_stage;
+	u8 dirty_limit;			/* of its cgroup, if that is why it will be throttled */
+	u8 dirty_level;
 	u8 nr_frames;
 	struct iospan_wait_facts facts;
 	unsigned long frames[STACK_SHOWN];
@@ -49,6 +51,18 @@ static __always_inline void iospan_spend(struct iospan_request *req, enum iospan
 	}
 	if (unlikely(until - from >= BLAME_LEAST_NS))
 		iospan_wait_blame(req, stage, from, facts);
+}
+
+/**
+ * iospan_wait_expect_throttle() - the thread is about to pause for dirty memory
+ * @wait: its absence
+ * @limit: the enum iospan_limit of a cgroup that has too much, or 0 if the machine has
+ * @level: how deep that cgroup lies
+ */
+static inline void iospan_wait_expect_throttle(struct iospan_wait *wait, u8 limit, u8 level)
+{
+	wait->dirty_limit = limit;
+	wait->dirty_level = level;
 }
 
 void iospan_gap_charge(struct iospan_request *req, u64 io_ended, u64 until,

@@ -12,6 +12,7 @@ static const struct iospan_part *const parts[] = {
 	&iospan_processes_part,
 	&iospan_service_part,
 	&iospan_cache_part,
+	&iospan_log_part,
 	&iospan_names_part,
 	&iospan_stacks_part,
 	&iospan_disks_part,

@@ -50,17 +50,31 @@ static void own(struct iospan_io *io, const struct iospan_file *file, process_t 
 	io->owner.mapping = file->mapping;
 }
 
+/*
+ * Of data that is not known to be dirty.  A write that syncs itself has not reported its
+ * own yet, and where nobody was seen to write, whoever syncs the file probably did.
+ */
+static process_t likely_writer(const struct iospan_io *io, const struct iospan_file *file)
+{
+	if (io->owner.mapping == file->mapping &&
+	    (io->owner.doing == DOING_OP(IOSPAN_OP_WRITE) || !file->writer))
+		return io->owner.process;
+	return file->writer;
+}
+
 static void end_run(struct bio_walk *walk)
 {
 	struct iospan_file *file = walk->file;
 	struct iospan_io *io = walk->io;
 	struct iospan_writeback_extent *extent;
+	process_t writer;
 
 	if (walk->start == walk->end)
 		return;
+	writer = likely_writer(io, file);
 	file->changes++;
 	io->file = file;
-	own(io, file, file->writer);
+	own(io, file, writer);
 	if (!READ_ONCE(file->volume->disk))
 		iospan_volume_saw_disk(file->volume, io->top_disk);
 	if (!walk->clean)
@@ -73,7 +87,7 @@ static void end_run(struct bio_walk *walk)
 	if (unlikely(!extent))
 		return;
 
-	own(io, file, extent->data.process ?: file->writer);
+	own(io, file, extent->data.process ?: writer);
 	extent->io = iospan_io_get(io);
 	extent->inferred = false;
 	if (walk->committing) {

@@ -37,7 +37,8 @@ void iospan_sync_enters_fs(struct file *filp);
 void iospan_sync_filesystem(struct iospan_request *req, struct super_block *sb);
 
 void iospan_bio_submitted(struct bio *bio, struct iospan_task *task, bool throttled);
-void iospan_blocks_freed(struct block_device *bdev, u64 bytes);
+void iospan_write_throttled(struct bdi_writeback *wb);
+void iospan_blocks_freed(struct block_device *bdev, u64 bytes, bool discards);
 
 /* Commits, by a thread that does nothing else or by whoever needs one. */
 void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now);

@@ -28,7 +28,7 @@ static bool is_sound(const struct iospan_request *copy)
 			return false;
 	for (i = 0; i < copy->blamed.waits; i++)
 		if (copy->blames.waits[i].stage >= NR_CALL_STAGES ||
-		    copy->blames.waits[i].cause >= NR_CAUSES)
+		    max(copy->blames.waits[i].cause, copy->blames.waits[i].limit) >= NR_CAUSES)
 			return false;
 	return copy->id && copy->cursor >= copy->start && copy->stage < NR_CALL_STAGES;
 }

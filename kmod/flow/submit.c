@@ -28,6 +28,16 @@ static noinline void link_data(struct iospan_io *io, struct bio *bio, struct ios
 				   req && (iospan_op_syncs(req->op) || (req->state & RQ_DSYNC)));
 }
 
+/* Metadata that somebody is waiting for. */
+static bool is_journal(const struct iospan_io *io, const struct bio *bio,
+		       const struct iospan_task *task)
+{
+	if (io->op == IOSPAN_IO_READ || io->file)
+		return false;
+	return (task && task->committing) ||
+	       (bio->bi_opf & (REQ_META | REQ_SYNC)) == (REQ_META | REQ_SYNC);
+}
+
 /* The end of its last use was missed. */
 static noinline void submit_afresh(struct bio *bio, struct iospan_task *task)
 {
@@ -74,20 +84,29 @@ void iospan_bio_submitted(struct bio *bio, struct iospan_task *task, bool thrott
 	/* A direct write's buffer may be some other file's cache. */
 	if (io->op == IOSPAN_IO_WRITE && !io->direct)
 		link_data(io, bio, task);
+	if (!io->direct)
+		io->journal = is_journal(io, bio, task);
 	if ((io->preflush || io->fua) && task && task->committing)
 		iospan_commit_phase(PHASE_FLUSH, io->line.at[AT_CREATED]);
+	/* Durability must still hear of its data or its flush, which it would not from a leg. */
+	if (unlikely(iospan_in_loop_worker()) && in_task() && !io->extents && !io->preflush &&
+	    refcount_read(&io->refs) == 1)
+		iospan_loop_submitted(io);
 }
 
 /**
  * iospan_blocks_freed() - the current thread frees blocks, which may then be discarded
  * @bdev: of this device
  * @bytes: how much
+ * @discards: it is submitting the discard
  */
-void iospan_blocks_freed(struct block_device *bdev, u64 bytes)
+void iospan_blocks_freed(struct block_device *bdev, u64 bytes, bool discards)
 {
 	process_t process = iospan_user_process_of(current);
 	struct iospan_disk *disk = process ? iospan_disk_of(bdev) : NULL;
 
+	/* A sync that discards has not asked to. */
 	if (disk)
-		iospan_disk_freed(iospan_disk_bottom(disk->whole), process, bytes, iospan_now());
+		iospan_disk_freed(iospan_disk_bottom(disk->whole), process, bytes,
+				  discards && !iospan_request_current(), iospan_now());
 }

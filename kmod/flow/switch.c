@@ -110,6 +110,8 @@ static void switch_in(struct iospan_task *task, struct task_struct *thread,
 	if (unlikely(elapsed(req->cursor, now) >= BLAME_LEAST_NS))
 		explain_delay(req, &wait->facts, thread, previous, now);
 	iospan_spend(req, STAGE_RUNQUEUE, now, &wait->facts);
+	if (unlikely(req->state & RQ_ASYNC) && wait->asleep && thread->pid == req->tid)
+		req->submit_ns += elapsed(wait->out, now);
 	WRITE_ONCE(wait->out, 0);
 	if (unlikely(req->state & RQ_COUNTING))
 		iospan_counts_resume(&req->counts, thread);

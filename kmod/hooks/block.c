@@ -10,6 +10,11 @@ static bool is_followed(const struct bio *bio)
 	return bio_op(bio) == REQ_OP_READ || bio_op(bio) == REQ_OP_WRITE;
 }
 
+static __always_inline bool is_from_buffer(const struct bio *bio)
+{
+	return page_folio(bio->bi_io_vec->bv_page)->mapping == bdev_mapping(bio->bi_bdev);
+}
+
 /*
  * A commit writes several blocks of log for each of data.  Its phases already
  * say how long they took, so they are only counted, like a discard.
@@ -18,8 +23,7 @@ static bool is_plain_log(struct bio *bio, const struct iospan_volume *committing
 {
 	return committing->journal.phase == PHASE_LOG && bio->bi_vcnt == 1 &&
 	       !(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA)) &&
-	       queue_is_mq(bdev_get_queue(bio->bi_bdev)) &&
-	       page_folio(bio->bi_io_vec->bv_page)->mapping == bdev_mapping(bio->bi_bdev);
+	       queue_is_mq(bdev_get_queue(bio->bi_bdev)) && is_from_buffer(bio);
 }
 
 static __always_inline void submit(struct bio *bio, bool throttled)
@@ -34,7 +38,7 @@ static __always_inline void submit(struct bio *bio, bool throttled)
 static noinline void on_discard(const struct bio *bio)
 {
 	if (in_task() && READ_ONCE(iospan_tracking))
-		iospan_blocks_freed(bio->bi_bdev, bio->bi_iter.bi_size);
+		iospan_blocks_freed(bio->bi_bdev, bio->bi_iter.bi_size, true);
 }
 
 static __always_inline void on_queue(struct bio *bio)
@@ -65,27 +69,19 @@ static void on_remap(struct bio *bio, dev_t dev, sector_t from)
 
 PROBE(block_bio_remap, on_remap(bio, dev, from), struct bio *bio, dev_t dev, sector_t from)
 
-/* When requests that are only counted were issued.  Tags are distinct within a queue. */
-static u64 issue_times[1024];
-
-static u64 *issue_time(const struct request *rq)
-{
-	return &issue_times[(hash_ptr(rq->mq_hctx, 10) + rq->tag) % ARRAY_SIZE(issue_times)];
-}
-
 static __always_inline void on_issue(struct request *rq)
 {
 	const struct bio *bio = rq->bio;
-	bool followed = false;
+	bool timed = true;
 	u64 now;
 
 	if (!bio)
 		return;
 	now = iospan_now();
 	for (; bio; bio = bio->bi_next)
-		followed |= iospan_io_issue(bio, now);
-	if (!followed)
-		WRITE_ONCE(*issue_time(rq), now);
+		timed &= iospan_io_issue(bio, now);
+	if (!timed)
+		WRITE_ONCE(*iospan_issue_time(rq), now);
 }
 
 PROBE(block_rq_issue, on_issue(rq), struct request *rq)
@@ -97,8 +93,7 @@ static struct iospan_activity owner_of(const struct request *rq, struct iospan_d
 	struct iospan_file *file;
 
 	if (req_op(rq) == REQ_OP_DISCARD) {
-		owner.process = iospan_disk_freer(disk, now);
-		owner.doing = DOING_DISCARD;
+		owner = iospan_disk_discarded(disk, blk_rq_bytes(rq), now);
 	} else if (req_op(rq) == REQ_OP_WRITE && !(rq->cmd_flags & (REQ_META | REQ_IDLE))) {
 		file = iospan_file_find(page_folio(bio_page(rq->bio))->mapping);
 		if (file)
@@ -110,7 +105,21 @@ static struct iospan_activity owner_of(const struct request *rq, struct iospan_d
 	return owner;
 }
 
-static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 now)
+/* Those that is_plain_log() has passed over, as the block layer has merged them. */
+static void note_if_log(const struct request *rq, struct iospan_disk *disk, u32 bytes, u8 error,
+			u64 issued, u64 now)
+{
+	struct block_device *bdev = rq->bio->bi_bdev;
+
+	if (req_op(rq) == REQ_OP_WRITE && (rq->cmd_flags & REQ_SYNC) && is_from_buffer(rq->bio))
+		iospan_log_io_ended((struct iospan_bottom_io){
+			.top_disk = bdev_is_partition(bdev) ? iospan_disk_find(bdev->bd_dev) : disk,
+			.id = iospan_io_new_id(), .disk = disk, .sector = blk_rq_pos(rq),
+			.bytes = bytes, .error = error, .issued = issued, .completed = now,
+		});
+}
+
+static noinline void count_only(struct request *rq, u32 bytes, u8 error, u64 now)
 {
 	struct iospan_activity owner;
 	struct iospan_disk *disk;
@@ -120,7 +129,7 @@ static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 
 	if (!rq->q->disk || blk_rq_is_passthrough(rq) || !bytes || !READ_ONCE(iospan_tracking))
 		return;
 	disk = iospan_disk_of(rq->q->disk->part0);
-	issued = xchg(issue_time(rq), 0);
+	issued = xchg(iospan_issue_time(rq), 0);
 	if (!disk)
 		return;
 	owner = owner_of(rq, disk, now);
@@ -128,18 +137,19 @@ static noinline void count_only(struct request *rq, u32 bytes, bool failed, u64 
 	/* One that was issued unseen has been there since before the last. */
 	iospan_disk_served(disk, &owner, is_followed(rq->bio) ? bytes : 0,
 			   issued ?: READ_ONCE(disk->served_at) ?: now, now);
+	note_if_log(rq, disk, bytes, error, issued, now);
 	issued = issued ?: now;
-	iospan_disk_count(disk, is_followed(rq->bio) ? bytes : 0, failed, issued, issued, now);
+	iospan_disk_count(disk, is_followed(rq->bio) ? bytes : 0, error, issued, issued, now);
 	local_irq_restore(flags);
-	if (unlikely(failed) && req_op(rq) == REQ_OP_WRITE)
+	if (unlikely(error) && req_op(rq) == REQ_OP_WRITE)
 		iospan_disk_write_failed(disk, now);
 }
 
 /* Returns whether the bio is being followed. */
-static __always_inline bool complete_bio(const struct bio *bio, u32 bytes, u8 error, bool sequenced,
-					 u64 now)
+static __always_inline bool complete_bio(const struct bio *bio, const struct request *rq, u32 bytes,
+					 u8 error, u64 now)
 {
-	struct iospan_io *ended = iospan_io_complete(bio, bytes, error, sequenced, now);
+	struct iospan_io *ended = iospan_io_complete(bio, rq, bytes, error, now);
 
 	if (!IS_ERR_OR_NULL(ended))
 		iospan_durability_io_ended(ended);
@@ -159,7 +169,7 @@ static __always_inline void on_request_complete(struct request *rq, blk_status_t
 	now = iospan_now();
 	do {
 		part = min(left, bio->bi_iter.bi_size);
-		followed |= complete_bio(bio, part, error, rq->rq_flags & RQF_FLUSH_SEQ, now);
+		followed |= complete_bio(bio, rq, part, error, now);
 		left -= part;
 		bio = bio->bi_next;
 	} while (bio && left);
@@ -173,8 +183,7 @@ PROBE(block_rq_complete, on_request_complete(rq, status, bytes),
 /* For stacked devices, and for bios that fail before they reach a request. */
 static void on_bio_complete(struct bio *bio)
 {
-	complete_bio(bio, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), false,
-		     iospan_now());
+	complete_bio(bio, NULL, WHOLE_BIO, -blk_status_to_errno(bio->bi_status), iospan_now());
 }
 
 PROBE(block_bio_complete, on_bio_complete(bio), struct request_queue *queue, struct bio *bio)
@@ -193,7 +202,10 @@ static struct iospan_hook hooks[] = {
 
 static const struct iospan_rule rules[] = {
 	{ "rq_qos_wait", RULE_SUBMIT, STAGE_BLOCK_THROTTLE },
-	{ "ioc_rqos_throttle", RULE_SUBMIT, STAGE_BLOCK_THROTTLE },
+	{ "wbt_wait", RULE_SUBMIT, STAGE_BLOCK_THROTTLE, LIMIT_WBT },
+	{ "blkcg_iolatency_throttle", RULE_SUBMIT, STAGE_BLOCK_THROTTLE, LIMIT_IO_LATENCY },
+	{ "ioc_rqos_throttle", RULE_SUBMIT, STAGE_BLOCK_THROTTLE, LIMIT_IO_COST },
+	{ "blkdev_issue_discard", RULE_SUBMIT, STAGE_DEVICE_DISCARD },
 	{ "blk_mq_get_tag", RULE_SUBMIT, STAGE_BLOCK_QUEUE },
 	{ "__bio_queue_enter", RULE_SUBMIT, STAGE_BLOCK_QUEUE },
 	{ "blk_queue_enter", RULE_SUBMIT, STAGE_BLOCK_QUEUE },

@@ -121,13 +121,13 @@ PROBE(writeback_single_inode_start, on_inode_writeback(inode, wbc),
 	struct inode *inode, struct writeback_control *wbc, unsigned long nr_to_write)
 
 /* In a writer that may be about to pause. */
-static void on_balance(long pause)
+static void on_balance(struct bdi_writeback *wb, long pause)
 {
-	if (pause > 0 && !iospan_request_current() && READ_ONCE(iospan_live))
-		iospan_process_throttled_unseen(iospan_now());
+	if (pause > 0)
+		iospan_write_throttled(wb);
 }
 
-PROBE_EITHER(balance_dirty_pages, on_balance(pause), BALANCE_DIRTY_ARGS)
+PROBE_EITHER(balance_dirty_pages, on_balance(wb, pause), BALANCE_DIRTY_ARGS)
 
 /* Task context. */
 PROBE(folio_wait_writeback, iospan_commit_awaits_data(),
@@ -177,7 +177,7 @@ static void note_freeing(const struct inode *inode)
 	if (inode->i_nlink || atomic_read(&inode->i_count))
 		bytes = elapsed(i_size_read(inode), bytes);
 	if (bytes >= SZ_256K)
-		iospan_blocks_freed(inode->i_sb->s_bdev, bytes);
+		iospan_blocks_freed(inode->i_sb->s_bdev, bytes, false);
 }
 
 static void truncate_begins(struct ftrace_regs *fregs)
@@ -263,7 +263,8 @@ static struct iospan_hook hooks[] = {
 		 "noticing that btrfs or f2fs has shut down"),
 #endif
 	TRACEPOINT(writeback_single_inode_start, FOR_DATA, "what started a writeback"),
-	TRACEPOINT_EITHER(balance_dirty_pages, FOR_DATA, "who dirtied memory before the session"),
+	TRACEPOINT_EITHER(balance_dirty_pages, FOR_DATA,
+			  "a cgroup's dirty limit, and who dirtied memory before the session"),
 	TRACEPOINT(folio_wait_writeback, FOR_SLEEP, "fs.journal.commit.data"),
 	{}
 };

@@ -6,6 +6,8 @@
 #include "rows.h"
 
 #define DEFAULT_KEYS	(BIT(IOSPAN_KEY_ALL) | BIT(IOSPAN_KEY_BAND) | BIT(IOSPAN_KEY_CULPRIT))
+#define FOLDED_KEYS	(GENMASK(IOSPAN_KEY_CULPRIT, IOSPAN_KEY_PROCESS) | \
+			 GENMASK(IOSPAN_KEY_THREAD_CULPRIT, IOSPAN_KEY_LIMIT))
 #define GROUP_BITS	10
 
 /* Rows that agree on the key.  The first lends its label to all. */
@@ -28,6 +30,10 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 	switch (key) {
 	case IOSPAN_KEY_PROCESS:
 		return table == TABLE_WHO ? label_of(row)->who.pid : 0;
+	case IOSPAN_KEY_THREAD:
+		if (table != TABLE_WHO)
+			return 0;
+		return BIT_ULL(32) | jhash(label_of(row)->who.comm, TASK_COMM_LEN, 0);
 	case IOSPAN_KEY_CGROUP:
 		if (table == TABLE_DEVICE)
 			return 0;
@@ -39,6 +45,7 @@ static u64 group_of(enum iospan_key key, const struct iospan_row *row, enum iosp
 		return row->op + 1;
 	case IOSPAN_KEY_CULPRIT:
 	case IOSPAN_KEY_LIMIT:
+	case IOSPAN_KEY_THREAD_CULPRIT:
 	case IOSPAN_KEY_FILE:
 	case IOSPAN_KEY_SPAN:
 		return row->key;
@@ -97,7 +104,10 @@ static void put_label(struct iospan_buffer *out, enum iospan_key key, const stru
 	switch (key) {
 	case IOSPAN_KEY_CULPRIT:
 	case IOSPAN_KEY_LIMIT:
+	case IOSPAN_KEY_THREAD_CULPRIT:
 		return put_raw(out, row->label->text, row->label->len);
+	case IOSPAN_KEY_THREAD:
+		return put_text(out, IOSPAN_A_NAME, label_of(row)->who.comm, TASK_COMM_LEN);
 	case IOSPAN_KEY_PROCESS:
 		return iospan_put_process_info(out, &label_of(row)->who);
 	case IOSPAN_KEY_CGROUP:
@@ -119,16 +129,20 @@ static void put_label(struct iospan_buffer *out, enum iospan_key key, const stru
 static void put_keyed(struct iospan_replies *replies, const struct iospan_session *session,
 		      enum iospan_key key, struct fold *fold)
 {
-	enum iospan_table table = key == IOSPAN_KEY_FILE ? TABLE_FILE :
-				  key == IOSPAN_KEY_SPAN ? TABLE_SPAN :
-				  key == IOSPAN_KEY_LIMIT ? TABLE_LIMIT :
-				  key == IOSPAN_KEY_CULPRIT ? TABLE_CULPRIT : TABLE_WHO;
+	/* The others are all derived from TABLE_WHO. */
+	static const u8 tables[__IOSPAN_KEY_MAX] = {
+		[IOSPAN_KEY_FILE]		= TABLE_FILE,
+		[IOSPAN_KEY_SPAN]		= TABLE_SPAN,
+		[IOSPAN_KEY_CULPRIT]		= TABLE_CULPRIT,
+		[IOSPAN_KEY_LIMIT]		= TABLE_LIMIT,
+		[IOSPAN_KEY_THREAD_CULPRIT]	= TABLE_PAIR,
+	};
 	struct iospan_buffer *out;
 	struct iospan_row *group;
 
 	fold->key = key;
 	memset(&fold->other, 0, sizeof(fold->other));
-	iospan_totals_rows(session, table, fold_row, fold);
+	iospan_totals_rows(session, tables[key], fold_row, fold);
 
 	for (group = fold->groups; group < fold->groups + ARRAY_SIZE(fold->groups); group++) {
 		if (!group->key)
@@ -150,6 +164,7 @@ static void put_keyed(struct iospan_replies *replies, const struct iospan_sessio
 
 struct overall {
 	struct iospan_sums sums;
+	u64 submit_ns;
 	u64 fine[NR_FINE];
 	u64 band_stages[NR_BANDS][NR_CALL_STAGES];
 };
@@ -170,6 +185,7 @@ static void put_overall(struct iospan_replies *replies, const struct iospan_sess
 	iospan_totals_rows(session, TABLE_WHO, fold_all, &all->sums);
 	for_each_possible_cpu(cpu) {
 		totals = session->totals[cpu];
+		all->submit_ns += READ_ONCE(totals->submit_ns);
 		for (i = 0; i < NR_FINE; i++)
 			all->fine[i] += READ_ONCE(totals->fine[i]);
 		for (band = 0; band < NR_BANDS; band++)
@@ -182,6 +198,8 @@ static void put_overall(struct iospan_replies *replies, const struct iospan_sess
 		out = iospan_row_begin(replies, IOSPAN_KEY_ALL);
 		put_u64(out, IOSPAN_A_START_NS, session->started);
 		put_u64(out, IOSPAN_A_NOW_NS, ktime_get_mono_fast_ns());
+		if (all->submit_ns)
+			put_u64(out, IOSPAN_A_SUBMIT_NS, all->submit_ns);
 		put_sums(out, &all->sums, all->fine);
 		iospan_reply_end(replies);
 	}
@@ -244,11 +262,9 @@ int iospan_answer_totals(struct iospan_query *query)
 	if (session) {
 		if (keys & (BIT(IOSPAN_KEY_ALL) | BIT(IOSPAN_KEY_BAND)))
 			put_overall(&query->replies, session, keys, &work->all);
-		for (key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_CULPRIT; key++)
-			if (keys & BIT(key))
+		for (key = 0; key < __IOSPAN_KEY_MAX; key++)
+			if (keys & FOLDED_KEYS & BIT(key))
 				put_keyed(&query->replies, session, key, &work->fold);
-		if (keys & BIT(IOSPAN_KEY_LIMIT))
-			put_keyed(&query->replies, session, IOSPAN_KEY_LIMIT, &work->fold);
 		if (keys & BIT(IOSPAN_KEY_DISK))
 			put_disks(&query->replies, session);
 		if (session->categories & IOSPAN_CATEGORY_DURABILITY)

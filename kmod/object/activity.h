@@ -9,7 +9,8 @@ enum iospan_doing {
 	DOING_UNKNOWN,
 	DOING_READ,
 	DOING_WRITEBACK,
-	DOING_DISCARD,
+	DOING_DISCARD,		/* freeing blocks, which the filesystem then discards */
+	DOING_TRIM,		/* asking for discards */
 	DOING_FIRST_OP,
 };
 

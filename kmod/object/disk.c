@@ -9,6 +9,7 @@
 
 static DEFINE_SPINLOCK(disks_lock);
 struct iospan_disk *iospan_disks __read_mostly;
+struct iospan_disk *iospan_loops;
 static struct iospan_disk_stats __percpu *stats __read_mostly;
 
 /* The entry of @dev, or the free one where it belongs. */
@@ -54,6 +55,10 @@ static struct iospan_disk *add(dev_t dev, struct iospan_disk *whole)
 		INIT_LIST_HEAD(&disk->ios);
 		spin_lock_init(&disk->lock);
 		smp_store_release(&disk->dev, dev);	/* pairs with probe() */
+		if (MAJOR(dev) == LOOP_MAJOR && !whole) {
+			disk->next_loop = iospan_loops;
+			smp_store_release(&iospan_loops, disk);	/* pairs with block/loop.c */
+		}
 	}
 	spin_unlock_irqrestore(&disks_lock, flags);
 	return disk;
@@ -97,6 +102,11 @@ struct iospan_disk *iospan_disk_enter(struct block_device *bdev)
 		WRITE_ONCE(disk->whole, whole ?: disk);
 		WRITE_ONCE(disk->stacked, !whole && !queue_is_mq(bdev_get_queue(bdev)));
 		WRITE_ONCE(disk->virtual, is_virtual(disk));
+		if (MAJOR(disk->dev) == LOOP_MAJOR && !whole)
+			WRITE_ONCE(disk->loop, bdev->bd_disk->private_data);
+		WRITE_ONCE(disk->beneath, NULL);
+		WRITE_ONCE(disk->freed_bytes, 0);
+		memset(disk->fits, 0, sizeof(disk->fits));
 		/* see iospan_disk_of() */
 		smp_store_release(&disk->sequence, bdev->bd_disk->diskseq);
 	}
@@ -165,6 +175,7 @@ void iospan_disk_stats_sum(unsigned int index, struct iospan_disk_stats *sum)
 
 static int start_disks(void)
 {
+	iospan_loops = NULL;
 	iospan_disks = iospan_table_alloc(DISKS * sizeof(*iospan_disks));
 	stats = iospan_percpu_alloc(STATS_BYTES);
 	return iospan_disks && stats ? 0 : -ENOMEM;

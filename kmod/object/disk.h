@@ -5,9 +5,10 @@
 #include <linux/blkdev.h>
 #include <linux/hash.h>
 
-#include "process.h"
+#include "activity.h"
 
-#define DISKS	512
+#define DISKS		512
+#define FIT_SIZES	3
 
 struct iospan_disk_stats {
 	u64 ios;
@@ -31,6 +32,8 @@ struct iospan_disk {
 	bool stacked;			/* it takes bios, not requests */
 	bool virtual;			/* dm, md or loop */
 	struct iospan_disk *whole;
+	const void *loop;		/* a whole loop device's own state; only ever compared */
+	struct iospan_disk *next_loop;
 	u64 sequence;			/* the diskseq that the other fields describe */
 	u64 cache_lost;			/* when its cache last went, unflushed */
 	char name[DISK_NAME_LEN];
@@ -45,22 +48,29 @@ struct iospan_disk {
 	u64 failed_at;			/* when a write last failed */
 	u64 served_at;			/* when it last completed a request */
 	u32 served;			/* and how many it has */
-	struct iospan_fit fits[2];	/* by enum iospan_sharing */
-	struct iospan_disk *beneath;	/* of a stacked disk: where it last sent an I/O */
+	bool scheduled;			/* it has an I/O scheduler */
+	struct iospan_activity user;	/* who had its latest turn, */
+	u64 user_since;			/* and all of them since this */
+	struct iospan_fit fits[2][FIT_SIZES];	/* by enum iospan_sharing, and size */
+	struct iospan_disk *beneath;	/* of a stacked or loop device: where it last sent an I/O */
 
 	/* Who has lately freed most of its blocks, and so causes its discards.  Racy. */
 	process_t freer;
+	bool freer_trims;		/* it asks for them, as fstrim does */
 	u64 freed_bytes;
 	u64 freed_at;
+	u64 discarded;			/* since then */
 
 	spinlock_t lock;		/* with interrupts off */
-	struct list_head ios;		/* of a stacked disk: those in flight */
+	struct list_head ios;		/* of a stacked or loop device: those in flight */
 };
 
 struct iospan_disk *iospan_disk_find(dev_t dev);
 struct iospan_disk *iospan_disk_enter(struct block_device *bdev);
 
 extern struct iospan_disk *iospan_disks;
+/* The whole loop devices, by next_loop.  It is only ever prepended to. */
+extern struct iospan_disk *iospan_loops;
 
 static inline unsigned int iospan_disk_home(dev_t dev)
 {

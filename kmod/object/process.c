@@ -78,6 +78,10 @@ static void describe_cgroup(struct iospan_process_info *who, struct cgroup *cgro
 		memset(who->cgroup + len - 3, '.', 3);
 	if (!len)
 		strscpy(who->cgroup, "/", sizeof(who->cgroup));
+#ifdef CONFIG_CGROUP_WRITEBACK
+	who->controlled = rcu_access_pointer(cgroup->subsys[io_cgrp_id]) &&
+			  rcu_access_pointer(cgroup->subsys[memory_cgrp_id]);
+#endif
 }
 
 static void describe_family(struct iospan_process_info *who, struct task_struct *task)

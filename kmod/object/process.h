@@ -16,6 +16,7 @@ struct iospan_process_info {
 	u32 tid;			/* 0 if several threads have had this name */
 	u32 parent_pid;
 	bool young;			/* it was, when it was first seen */
+	bool controlled;		/* and its cgroup had the io and memory controllers */
 	char comm[TASK_COMM_LEN];
 	char leader_comm[TASK_COMM_LEN];
 	char parent_comm[TASK_COMM_LEN];

@@ -66,7 +66,7 @@ static __always_inline void count_in(struct iospan_totals *totals, struct iospan
 		who->sums.stages[stage] += ns;
 		file->sums.stages[stage] += ns;
 	}
-	if (!plain && unlikely((req->state & RQ_SPANNED) || req->blamed.suspects))
+	if (!plain && unlikely((req->state & RQ_SPANNED) || req->blamed.suspects || req->submit_ns))
 		iospan_totals_add_unusual(totals, req);
 }
 

@@ -5,7 +5,6 @@
  */
 #include "session.h"
 
-#define RECORD_IOS	32
 #define OUTCOME_MAX	(128 + (REQUEST_SEGMENTS + NR_CALL_STAGES) * sizeof(struct amount_attr))
 
 /**
@@ -123,68 +122,6 @@ void iospan_put_stages(struct iospan_buffer *out, const u64 *segments, unsigned 
 		out->at = write_stages(out->at, segments, count);
 }
 
-static void put_time(struct iospan_buffer *out, u16 type, u64 time)
-{
-	if (time)
-		put_u64(out, type, time);
-}
-
-static void put_leg(struct iospan_buffer *out, const struct iospan_io *io, bool inferred)
-{
-	struct nlattr *nest = put_nest(out, IOSPAN_A_IO);
-	const struct iospan_disk *whole = io->disk->whole;
-	const struct iospan_io *top = io->top;
-	char comm[TASK_COMM_LEN];
-	u32 pid;
-
-	put_u64(out, IOSPAN_A_ID, io->id);
-	put_u32(out, IOSPAN_A_IO_OP, io->op);
-	put_flag(out, IOSPAN_A_FUA, io->fua);
-	put_text(out, IOSPAN_A_DEVICE, whole->name, sizeof(whole->name));
-	if (top->top_disk != whole)
-		put_text(out, IOSPAN_A_TOP_DEVICE, top->top_disk->name, sizeof(whole->name));
-	if (io->bytes)
-		put_u64(out, IOSPAN_A_SECTOR, io->sector);
-	put_u64(out, IOSPAN_A_BYTES, io->bytes);
-	put_u32(out, IOSPAN_A_LINK, inferred ? IOSPAN_LINK_INFERRED : IOSPAN_LINK_EXACT);
-	put_time(out, IOSPAN_A_QUEUED_NS, top->line.at[AT_CREATED]);
-	put_time(out, IOSPAN_A_ISSUED_NS, READ_ONCE(io->line.at[AT_ISSUED]));
-	put_time(out, IOSPAN_A_COMPLETED_NS, READ_ONCE(io->line.at[AT_COMPLETED]));
-	if (io->error || top->error)
-		put_u32(out, IOSPAN_A_ERROR, io->error ?: top->error);
-	if (iospan_process_name(top->submitter, &pid, comm)) {
-		put_u32(out, IOSPAN_A_PID, pid);
-		put_text(out, IOSPAN_A_COMM, comm, sizeof(comm));
-	}
-	put_nest_end(out, nest);
-}
-
-/* Puts @top as it was at the bottom.  @budget goes below zero by the number left out. */
-static void put_io(struct iospan_buffer *out, const struct iospan_io *top, bool inferred,
-		   int *budget)
-{
-	const struct iospan_io *io;
-	bool any = false;
-
-	for (io = smp_load_acquire(&top->next_leg); io; io = io->next_leg) {	/* see remap */
-		/* A flush goes no further where there is no cache. */
-		if (READ_ONCE(io->has_legs) || (!io->bytes && !io->disk->cached))
-			continue;
-		any = true;
-		if ((*budget)-- > 0)
-			put_leg(out, io, inferred);
-	}
-	if (!any && (*budget)-- > 0)
-		put_leg(out, top, inferred);
-}
-
-static void put_omitted(struct iospan_buffer *out, int budget, u32 omitted)
-{
-	omitted += max(-budget, 0);
-	if (omitted)
-		put_u32(out, IOSPAN_A_IOS_OMITTED, omitted);
-}
-
 static void put_counts(struct iospan_buffer *out, const struct iospan_counts *counts,
 		       const struct iospan_session *session)
 {
@@ -208,9 +145,7 @@ static bool put_rich(struct iospan_buffer *out, const struct iospan_request *req
 {
 	u32 categories = READ_ONCE(session->categories);
 	const struct iospan_waker *waker;
-	int budget = RECORD_IOS;
 	struct nlattr *nest;
-	unsigned int i;
 
 	if (req->segments_omitted)
 		put_u32(out, IOSPAN_A_SEGMENTS_OMITTED, req->segments_omitted);
@@ -223,11 +158,10 @@ static bool put_rich(struct iospan_buffer *out, const struct iospan_request *req
 	}
 	if (req->blamed.has_culprit)
 		iospan_put_culprit(out, req->blames.suspects, req->blamed.suspects);
-	if (ended && (categories & IOSPAN_CATEGORY_BLOCK)) {
-		for (i = 0; i < req->nr_ios; i++)
-			put_io(out, req->ios[i], false, &budget);
-		put_omitted(out, budget, req->ios_omitted);
-	}
+	if (req->submit_ns)
+		put_u64(out, IOSPAN_A_SUBMIT_NS, req->submit_ns);
+	if (ended && (categories & IOSPAN_CATEGORY_BLOCK))
+		iospan_put_call_ios(out, req);
 
 	if (!req->nr_frames || !(categories & IOSPAN_CATEGORY_STACKS))
 		return false;
@@ -343,22 +277,6 @@ void iospan_record_volatile(struct iospan_buffer *out, u64 id)
 	put_nest_end(out, nest);
 }
 
-/* Several pieces of one write often share an I/O, and then follow each other. */
-static void put_carriers(struct iospan_buffer *out, const struct iospan_tracked_write *tracked)
-{
-	const struct iospan_io *previous = NULL, *io;
-	const struct iospan_piece *piece;
-	int budget = RECORD_IOS;
-
-	for (piece = tracked->pieces; piece; piece = piece->sibling) {
-		io = piece->extent->io;
-		if (io && io != previous)
-			put_io(out, io, piece->extent->origin == ORIGIN_LOG, &budget);
-		previous = io ?: previous;
-	}
-	put_omitted(out, budget, 0);
-}
-
 /**
  * iospan_record_fate() - put a DURABILITY record, under the worker's lock
  * @out: where to put it
@@ -401,7 +319,7 @@ enum iospan_state iospan_record_fate(struct iospan_buffer *out,
 		put_nested_process(out, IOSPAN_A_COMMITTER, last->commit.thread);
 	}
 	if (tracked->pieces)
-		put_carriers(out, tracked);
+		iospan_put_carriers(out, tracked);
 	put_nest_end(out, nest);
 	return fate.state;
 }

@@ -38,7 +38,9 @@ bool iospan_put_process(struct iospan_buffer *out, process_t process);
 void iospan_put_path(struct iospan_buffer *out, const struct iospan_name *name);
 void iospan_put_culprit(struct iospan_buffer *out, const struct iospan_suspect *suspects,
 			unsigned int count);
-struct iospan_name *iospan_suspect_label(const struct iospan_suspect *suspect);
+void iospan_put_call_ios(struct iospan_buffer *out, const struct iospan_request *req);
+void iospan_put_carriers(struct iospan_buffer *out, const struct iospan_tracked_write *tracked);
+struct iospan_name *iospan_suspect_label(const struct iospan_suspect *suspect, const char *waiter);
 u64 iospan_suspect_key(const struct iospan_suspect *suspect);
 void iospan_put_stages(struct iospan_buffer *out, const u64 *segments, unsigned int count);
 

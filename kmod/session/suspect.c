@@ -14,6 +14,7 @@ static const char *const doing_words[DOING_OP(__IOSPAN_OP_MAX)] = {
 	[DOING_READ]		= "read",
 	[DOING_WRITEBACK]	= "writeback",
 	[DOING_DISCARD]		= "discard",
+	[DOING_TRIM]		= "trim",
 	IOSPAN_OPS(OP_NAME)
 };
 
@@ -77,6 +78,7 @@ static void put_process(struct iospan_buffer *out, const struct iospan_suspect *
 	put_u32(out, IOSPAN_A_CAUSE, suspect->cause);
 	put_u32(out, IOSPAN_A_LINK, suspect->exact ? IOSPAN_LINK_EXACT : IOSPAN_LINK_INFERRED);
 	put_flag(out, IOSPAN_A_SELF, suspect->self);
+	put_u32(out, IOSPAN_A_TRAITS, suspect->traits);
 	put_doing(out, suspect);
 	if (iospan_process_name(suspect->via, &via_pid, via_comm))
 		put_relative(out, IOSPAN_A_VIA, via_pid, via_comm,
@@ -102,10 +104,13 @@ static void put_limit(struct iospan_buffer *out, const struct iospan_suspect *su
 		      const struct iospan_process_info *who)
 {
 	size_t len = limited_path_len(suspect, who);
-	char *text = put_reserve(out, IOSPAN_A_CGROUP, len + 1);
+	char *text = suspect->cause != LIMIT_WBT ? put_reserve(out, IOSPAN_A_CGROUP, len + 1) : NULL;
 
 	if (text)
 		strscpy(text, who->cgroup, len + 1);
+	else if (suspect->disk)
+		put_text(out, IOSPAN_A_DEVICE, iospan_disk_bottom(suspect->disk)->name,
+			 DISK_NAME_LEN);
 	put_string(out, IOSPAN_A_NAME, iospan_cause_words[suspect->cause]);
 }
 
@@ -142,12 +147,14 @@ void iospan_put_culprit(struct iospan_buffer *out, const struct iospan_suspect *
 	put_nest_end(out, nest);
 }
 
-/* Its attributes, as a row's label; or NULL.  Interrupts must be off. */
-struct iospan_name *iospan_suspect_label(const struct iospan_suspect *suspect)
+/* Its attributes and any @waiter's name, as a row's label; or NULL.  Interrupts must be off. */
+struct iospan_name *iospan_suspect_label(const struct iospan_suspect *suspect, const char *waiter)
 {
 	char *text = this_cpu_ptr(scratch);
 	struct iospan_buffer out = { text, text + LABEL_MAX };
 
+	if (waiter)
+		put_text(&out, IOSPAN_A_NAME, waiter, TASK_COMM_LEN);
 	return put_suspect(&out, suspect) ? iospan_name_new(text, out.at - text) : NULL;
 }
 
@@ -162,7 +169,9 @@ u64 iospan_suspect_key(const struct iospan_suspect *suspect)
 
 	if (!who)
 		return 0;
-	if (suspect->cause >= __IOSPAN_CAUSE_MAX) {
+	if (suspect->cause == LIMIT_WBT) {
+		key = suspect->disk ? suspect->disk->dev : 0;
+	} else if (suspect->cause >= __IOSPAN_CAUSE_MAX) {
 		key = jhash(who->cgroup, limited_path_len(suspect, who), 0);
 	} else {
 		key = (u64)jhash(who->comm, TASK_COMM_LEN, 0) << 32 |

@@ -210,14 +210,15 @@ static struct iospan_row *suspect_row(struct iospan_totals *totals, enum iospan_
 
 /* A row describes its suspect as it was in the longest wait. */
 static void add_suspect(struct iospan_totals *totals, const struct iospan_suspect *suspect,
-			u64 key, u64 ns, u64 now)
+			const char *waiter, u64 key, u64 ns, u64 now)
 {
-	enum iospan_table table = suspect->cause < __IOSPAN_CAUSE_MAX ? TABLE_CULPRIT : TABLE_LIMIT;
+	enum iospan_table table = waiter ? TABLE_PAIR :
+				  suspect->cause < __IOSPAN_CAUSE_MAX ? TABLE_CULPRIT : TABLE_LIMIT;
 	struct iospan_row *row = suspect_row(totals, table, key, ns ?: suspect->ns, now);
 	struct iospan_name *label;
 
 	if (row && (row->key != key || ns > row->sums.max)) {
-		label = iospan_suspect_label(suspect);
+		label = iospan_suspect_label(suspect, waiter);
 		spin_lock(&totals->lock);
 		if (label && row->key && row->key != key)
 			evict(totals, table, row);
@@ -240,16 +241,23 @@ static void add_suspect(struct iospan_totals *totals, const struct iospan_suspec
 static void add_suspects(struct iospan_totals *totals, const struct iospan_request *req)
 {
 	const struct iospan_suspect *suspects = req->blames.suspects;
-	u64 keys[BLAME_SUSPECTS], ns;
+	u64 keys[BLAME_SUSPECTS], waiter[TASK_COMM_LEN / sizeof(u64)], pair, ns;
 	unsigned int i, j;
+	u32 pid;
+	bool named = iospan_process_name(req->target.process, &pid, (char *)waiter);
 
 	for (i = 0; i < req->blamed.suspects; i++)
 		keys[i] = iospan_suspect_key(&suspects[i]);
 	for (i = 0; i < req->blamed.suspects; i++) {
 		for (j = 0, ns = 0; j < req->blamed.suspects && (j >= i || keys[j] != keys[i]); j++)
 			ns += keys[j] == keys[i] ? suspects[j].ns : 0;
-		if (keys[i] && suspects[i].ns)
-			add_suspect(totals, &suspects[i], keys[i], ns, req->cursor);
+		if (!keys[i] || !suspects[i].ns)
+			continue;
+		add_suspect(totals, &suspects[i], NULL, keys[i], ns, req->cursor);
+		if (!named || suspects[i].cause >= __IOSPAN_CAUSE_MAX)
+			continue;
+		pair = ((keys[i] + waiter[0]) * GOLDEN_RATIO_64 + waiter[1]) * GOLDEN_RATIO_64 | 1;
+		add_suspect(totals, &suspects[i], (char *)waiter, pair, ns, req->cursor);
 	}
 }
 
@@ -268,6 +276,7 @@ noinline void iospan_totals_add_unusual(struct iospan_totals *totals,
 			row->sums.stages[segment_stage(req->segments[i])] +=
 				segment_ns(req->segments[i]);
 	}
+	totals->submit_ns += req->submit_ns;
 	if (req->blamed.suspects)
 		add_suspects(totals, req);
 }

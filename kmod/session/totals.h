@@ -37,8 +37,9 @@ enum iospan_table {
 	TABLE_DEVICE,		/* and by device and op alone; these rows stay */
 	TABLE_FILE,
 	TABLE_SPAN,
-	TABLE_CULPRIT,		/* the labels of these two are attributes */
+	TABLE_CULPRIT,		/* the labels of these three are attributes */
 	TABLE_LIMIT,
+	TABLE_PAIR,		/* by culprit and the name of the thread that waited */
 	NR_TABLES,
 };
 
@@ -53,6 +54,7 @@ static const struct {
 	[TABLE_CULPRIT]	= { 512, 6 },
 	[TABLE_DEVICE]	= { 576, 6 },
 	[TABLE_LIMIT]	= { 640, 3 },
+	[TABLE_PAIR]	= { 648, 6 },
 };
 
 /**
@@ -68,7 +70,7 @@ static __always_inline u32 iospan_row_home(enum iospan_table table, u64 key)
 	       sizeof(struct iospan_row);
 }
 
-#define NR_ROWS		(128 + 64 + 256 + 64 + 64 + 64 + 8)
+#define NR_ROWS		(128 + 64 + 256 + 64 + 64 + 64 + 8 + 64)
 
 /*
  * One CPU's share of a session's totals.  That CPU adds to it with interrupts
@@ -77,6 +79,7 @@ static __always_inline u32 iospan_row_home(enum iospan_table table, u64 key)
 struct iospan_totals {
 	u64 fine[NR_FINE];
 	u64 band_stages[NR_BANDS][NR_CALL_STAGES];
+	u64 submit_ns;
 	spinlock_t lock;
 	struct iospan_row rows[NR_ROWS + NR_TABLES];
 };

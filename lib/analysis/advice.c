@@ -40,13 +40,57 @@ static bool is_doing(const struct iospan_detail *detail, const char *part)
 
 static void advise_on_limit(FILE *out, const struct iospan_row *limit)
 {
-	bool cpu = !strcmp(limit->name ?: "", "cpu.max");
+	const char *name = limit->name ?: "limit", *cgroup = limit->task.cgroup;
+	char file[IOSPAN_NAME_MAX];
 
-	fprintf(out, "raising the %s of its own cgroup", limit->name ?: "limit");
-	if (!is_own_cgroup(limit->task.cgroup))
-		return;
-	fputs(cpu ? ", or lifting it: echo max > " : ", or of one above it: cat ", out);
-	put_quoted(out, CGROUPS, limit->task.cgroup, cpu ? "/cpu.max" : "/io.max");
+	if (!strcmp(name, "wbt_lat_usec")) {
+		fputs("turning the disk's writeback throttling off", out);
+		if (limit->device) {
+			fputs(": echo 0 > ", out);
+			put_quoted(out, "/sys/block/", limit->device, "/queue/wbt_lat_usec");
+		}
+	} else if (!strcmp(name, "io.cost")) {
+		fputs("raising the io.weight of its cgroup, or correcting the disk's io.cost.model", out);
+	} else if (!strcmp(name, "io.latency")) {
+		fputs("relaxing the io.latency of the cgroup that is protected from it: grep -r . --include=io.latency " CGROUPS,
+		      out);
+	} else {
+		fprintf(out, "raising the %s of its own cgroup", name);
+		if (!is_own_cgroup(cgroup))
+			return;
+		fputs(strcmp(name, "cpu.max") ? ", or of one above it: cat " :
+						", or lifting it: echo max > ", out);
+		snprintf(file, sizeof(file), "/%s", name);
+		put_quoted(out, CGROUPS, cgroup, file);
+	}
+}
+
+/* A limit on a cgroup that the victim is in would slow that too. */
+static bool can_be_limited(const struct iospan_row *culprit)
+{
+	return is_own_cgroup(culprit->task.cgroup) &&
+	       !(culprit->detail->traits & IOSPAN_TRAIT_SAME_CGROUP);
+}
+
+/* The command that writes a value to one of its cgroup's files.  Writeback needs both controllers. */
+static void set_limit(FILE *out, const struct iospan_row *culprit, const char *value,
+		      const char *file)
+{
+	const char *cgroup = culprit->task.cgroup;
+	char above[ADVICE_SIZE];
+
+	fputs(": ", out);
+	if (culprit->detail->traits & IOSPAN_TRAIT_NO_CONTROLLERS) {
+		fputs("echo '+io +memory' | tee", out);
+		for (const char *slash = cgroup; slash; slash = strchr(slash + 1, '/')) {
+			snprintf(above, sizeof(above), "%.*s", (int)(slash - cgroup), cgroup);
+			fputc(' ', out);
+			put_quoted(out, CGROUPS, above, "/cgroup.subtree_control");
+		}
+		fputs(" && ", out);
+	}
+	fprintf(out, "echo '%s' > ", value);
+	put_quoted(out, CGROUPS, cgroup, file);
 }
 
 static void limit_io(FILE *out, const struct iospan_row *culprit, const char *name)
@@ -54,21 +98,21 @@ static void limit_io(FILE *out, const struct iospan_row *culprit, const char *na
 	const struct iospan_detail *detail = culprit->detail;
 	uint64_t rate = detail->bytes_per_second / RATE_DIVISOR;
 	bool reads = is_doing(detail, "read");
-	char after[32];
+	char value[64];
 
 	rate = rate < RATE_LEAST ? RATE_LEAST : rate;
 	fprintf(out, "moving %s to another disk, or limiting its %s", name, reads ? "reads" : "writes");
 	if (!detail->device) {
 		fputs(" with io.max", out);
-	} else if (is_own_cgroup(culprit->task.cgroup)) {
-		fprintf(out, ": echo '%u:%u %cbps=%" PRIu64 "' > ", major(detail->dev),
-			minor(detail->dev), reads ? 'r' : 'w', rate);
-		put_quoted(out, CGROUPS, culprit->task.cgroup, "/io.max");
+	} else if (can_be_limited(culprit)) {
+		snprintf(value, sizeof(value), "%u:%u %cbps=%" PRIu64, major(detail->dev),
+			 minor(detail->dev), reads ? 'r' : 'w', rate);
+		set_limit(out, culprit, value, "/io.max");
 	} else {
 		fputs(" by starting it under: systemd-run --scope -p ", out);
-		snprintf(after, sizeof(after), " %" PRIu64, rate);
+		snprintf(value, sizeof(value), " %" PRIu64, rate);
 		put_quoted(out, reads ? "IOReadBandwidthMax=/dev/" : "IOWriteBandwidthMax=/dev/",
-			   detail->device, after);
+			   detail->device, value);
 	}
 }
 
@@ -77,7 +121,9 @@ static bool advise_anyone(FILE *out, const struct iospan_detail *detail, const c
 {
 	const char *file = detail->path ?: "the file";
 
-	if (detail->cause == IOSPAN_CAUSE_DISCARD)
+	if (is_doing(detail, "trim"))
+		fprintf(out, "running %s at a quiet time, or on less at once", name);
+	else if (detail->cause == IOSPAN_CAUSE_DISCARD)
 		fputs("mounting with nodiscard, and running fstrim at a quiet time", out);
 	else if (detail->cause == IOSPAN_CAUSE_GROWTH)
 		fprintf(out, "setting the size of %s ahead, with ftruncate or fallocate", file);
@@ -89,14 +135,25 @@ static bool advise_anyone(FILE *out, const struct iospan_detail *detail, const c
 	return true;
 }
 
+/* Whether it was in the way by how much it read or wrote. */
+static bool is_about_volume(const struct iospan_detail *detail)
+{
+	return detail->cause == IOSPAN_CAUSE_QUEUE || detail->cause == IOSPAN_CAUSE_ORDERED ||
+	       detail->cause == IOSPAN_CAUSE_CACHE;
+}
+
 static void advise_self(FILE *out, const struct iospan_detail *detail, const char *name)
 {
 	if (detail->cause == IOSPAN_CAUSE_DIRTY)
 		fputs("writing no faster than the disk can, O_DIRECT, or a higher vm.dirty_bytes", out);
-	else if (detail->cause == IOSPAN_CAUSE_QUEUE || detail->cause == IOSPAN_CAUSE_ORDERED ||
-		 detail->cause == IOSPAN_CAUSE_CACHE)
-		fprintf(out, "having %s do less I/O at once, or moving %s to another disk", name,
-			detail->path ?: "its files");
+	if (!is_about_volume(detail))
+		return;
+	fprintf(out, "having %s do less I/O at once, or moving %s to another disk", name,
+		detail->path ?: "its files");
+	/* A short-lived process will be gone by then. */
+	if (detail->cause == IOSPAN_CAUSE_QUEUE && (detail->traits & IOSPAN_TRAIT_PRIORITY) &&
+	    !detail->spawner.pid)
+		fprintf(out, ", or, to cut the longest waits only: ionice -c idle -p %u", detail->tid);
 }
 
 static void advise_on_neighbour(FILE *out, const struct iospan_row *culprit,
@@ -111,10 +168,8 @@ static void advise_on_neighbour(FILE *out, const struct iospan_row *culprit,
 		break;
 	case IOSPAN_CAUSE_DIRTY:
 		fprintf(out, "having %s write with O_DIRECT, or limiting its memory", name);
-		if (is_own_cgroup(culprit->task.cgroup)) {
-			fputs(": echo 256M > ", out);
-			put_quoted(out, CGROUPS, culprit->task.cgroup, "/memory.high");
-		}
+		if (can_be_limited(culprit))
+			set_limit(out, culprit, "256M", "/memory.high");
 		break;
 	/* A limit on its I/O would only keep the journal waiting for longer. */
 	case IOSPAN_CAUSE_HANDLE:
@@ -138,7 +193,9 @@ static void advise_on_culprit(FILE *out, const struct iospan_row *culprit,
 
 	if (advise_anyone(out, culprit->detail, thread))
 		return;
-	if (culprit->self)
+	/* A program's other processes are no more to be fenced off than its threads. */
+	if (culprit->self || ((culprit->detail->traits & IOSPAN_TRAIT_SAME_PROGRAM) &&
+			      is_about_volume(culprit->detail)))
 		advise_self(out, culprit->detail, thread);
 	else
 		advise_on_neighbour(out, culprit, party);
@@ -150,7 +207,9 @@ void advise(struct iospan_finding *verdict, char text[ADVICE_SIZE])
 
 	if (!out)
 		return;
-	if (verdict->limit)
+	/* The disk's own limit binds for whoever fills it, and a neighbour can be told to stop. */
+	if (verdict->limit &&
+	    (verdict->limit->task.cgroup || !verdict->culprit || verdict->culprit->self))
 		advise_on_limit(out, verdict->limit);
 	else if (verdict->culprit && verdict->culprit->detail)
 		advise_on_culprit(out, verdict->culprit, verdict->party);

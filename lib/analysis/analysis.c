@@ -12,6 +12,7 @@ struct analysis {
 	struct iospan_finding verdict, slowest_verdict, durable_verdict;
 	char advice[2][ADVICE_SIZE];
 	uint64_t state_bytes[IOSPAN_STATES_MAX];
+	struct groups groups;
 };
 
 /* The stages of a DURABILITY row are nanoseconds times MiB. */
@@ -41,7 +42,7 @@ struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,
 	const struct iospan_row *settled = iospan_totals_row(totals, IOSPAN_KEY_DURABILITY);
 	const struct iospan_row *risk = iospan_totals_row(totals, IOSPAN_KEY_RISK);
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL), *slowest;
-	struct analysis *a = malloc(sizeof(*a));
+	struct analysis *a = calloc(1, sizeof(*a));
 
 	if (!a)
 		return NULL;
@@ -51,6 +52,10 @@ struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,
 	advise(&a->verdict, a->advice[0]);
 	advise(&a->slowest_verdict, a->advice[1]);
 	a->durable_verdict = find_verdict(model, totals, settled);
+	if (!find_groups(&a->groups, model, totals, &a->verdict)) {
+		iospan_analysis_free(&a->public);
+		return NULL;
+	}
 	for (size_t state = 0; state < IOSPAN_STATES_MAX; state++)
 		a->state_bytes[state] = settled->state_bytes[state] + risk->state_bytes[state];
 	a->public = (struct iospan_analysis){
@@ -64,11 +69,15 @@ struct iospan_analysis *iospan_analysis_new(const struct iospan_model *model,
 		.state_bytes = a->state_bytes,
 		.at_risk_bytes = iospan_row_at_risk(risk),
 		.oldest_ns = risk->max_ns,
+		.n_groups = a->groups.n,
+		.groups = a->groups.list,
 	};
 	return &a->public;
 }
 
 void iospan_analysis_free(struct iospan_analysis *analysis)
 {
+	if (analysis)
+		release_groups(&((struct analysis *)analysis)->groups);
 	free(analysis);
 }

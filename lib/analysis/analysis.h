@@ -24,5 +24,26 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 
 /* Fits a verdict's advice to its culprit or limit, if it has one, using "text" for that. */
 void advise(struct iospan_finding *verdict, char text[ADVICE_SIZE]);
+/* Whether two verdicts have one stage, and name one party or none. */
+bool same_verdict(const struct iospan_finding *a, const struct iospan_finding *b);
+
+#define GROUPS_MAX	6
+
+struct groups {
+	size_t n;
+	const struct iospan_group *list[GROUPS_MAX];
+	struct group {
+		struct iospan_group public;
+		struct iospan_totals *totals;	/* as if there were no other threads */
+		struct iospan_finding verdict;
+		char name[IOSPAN_NAME_MAX];
+		char advice[ADVICE_SIZE];
+	} of[GROUPS_MAX];
+};
+
+/* Fills in zeroed "groups", unless all share the verdict of the "whole".  False without memory. */
+bool find_groups(struct groups *groups, const struct iospan_model *model,
+		 const struct iospan_totals *totals, const struct iospan_finding *whole);
+void release_groups(struct groups *groups);
 
 #endif /* IOSPAN_ANALYSIS_H */

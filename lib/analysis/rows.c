@@ -29,7 +29,7 @@ uint64_t iospan_row_time(const struct iospan_row *row)
 {
 	uint64_t sum = 0;
 
-	if (row->key != IOSPAN_KEY_CULPRIT)
+	if (!is_culprit_key(row->key))
 		return row->latency_ns;
 	for (size_t i = 0; i < IOSPAN_STAGES_MAX; i++)
 		sum += row->stages[i];
@@ -54,7 +54,11 @@ static const char *name_of(const struct iospan_row *row)
 	switch (row->key) {
 	case IOSPAN_KEY_PROCESS:
 	case IOSPAN_KEY_CULPRIT:
+	case IOSPAN_KEY_THREAD_CULPRIT:
 		return row->task.comm;
+	case IOSPAN_KEY_LIMIT:
+	case IOSPAN_KEY_THREAD:
+		return row->name;
 	case IOSPAN_KEY_CGROUP:
 		return row->task.cgroup;
 	case IOSPAN_KEY_DEVICE:
@@ -71,7 +75,7 @@ static const char *name_of(const struct iospan_row *row)
 
 void iospan_row_label(const struct iospan_row *row, char *label, size_t size)
 {
-	bool culprit = !row->other && row->key == IOSPAN_KEY_CULPRIT;
+	bool culprit = !row->other && is_culprit_key(row->key);
 	bool placed = culprit && row->task.cgroup && strcmp(row->task.cgroup, "/");
 	char pid[sizeof("[4294967295]")] = "";
 
@@ -108,6 +112,11 @@ bool iospan_row_counts(const struct iospan_row *row, const struct iospan_request
 		return row->task.pid == request->task.pid;
 	case IOSPAN_KEY_CULPRIT:
 		return request->culprit && is_culprit(row, request->culprit);
+	case IOSPAN_KEY_THREAD:
+		return same(row->name, request->task.comm);
+	case IOSPAN_KEY_THREAD_CULPRIT:
+		return same(row->name, request->task.comm) && request->culprit &&
+		       is_culprit(row, request->culprit);
 	case IOSPAN_KEY_CGROUP:
 		return same(row->task.cgroup, request->task.cgroup);
 	case IOSPAN_KEY_FILE:

@@ -351,6 +351,14 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 	return verdict;
 }
 
+bool same_verdict(const struct iospan_finding *a, const struct iospan_finding *b)
+{
+	if (a->stage != b->stage || !a->culprit != !b->culprit)
+		return false;
+	return !a->culprit || (a->culprit->self == b->culprit->self &&
+			       same_string(a->party->comm, b->party->comm));
+}
+
 struct iospan_verdict iospan_verdict(const struct iospan_model *model,
 				     const struct iospan_totals *totals,
 				     const uint64_t stages[IOSPAN_STAGES_MAX])

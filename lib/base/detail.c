@@ -51,6 +51,9 @@ bool detail_decode(struct detail *detail, struct attributes *walk)
 	case IOSPAN_A_TID:
 		detail->public.tid = attribute_u32(walk);
 		break;
+	case IOSPAN_A_TRAITS:
+		detail->public.traits = attribute_u32(walk);
+		break;
 	case IOSPAN_A_THREAD:
 		detail->public.thread = attribute_string(walk);
 		break;

@@ -107,5 +107,7 @@ const struct iospan_field recorded_fields[] = {
 	FIELD(VIA, nest, "a link between a caller and its culprit"),
 	FIELD(SPAWNER, nest, "the parent of a short-lived process"),
 	FIELD(OTHER_WAIT, amount, "more time that a culprit is behind"),
+	FIELD(TRAITS, u32, "bits: same cgroup, same program, no controllers, priority"),
+	FIELD(SUBMIT_NS, u64, "time that io_uring or AIO kept a submitter asleep"),
 	{ }
 };

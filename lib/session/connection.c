@@ -272,6 +272,9 @@ int iospan_exchange(struct iospan *io, struct nl_sock *socket, struct nl_msg *me
 	return receive(io, nl_socket_get_fd(socket), sequence, fn, arg);
 }
 
+/* Those that every module has. */
+#define FIRST_KEYS	(IOSPAN_KEY_BIT(LIMIT) - 1)
+
 int iospan_query(struct iospan *io, unsigned int command, uint32_t keys,
 		 iospan_batch_fn fn, void *arg)
 {
@@ -289,7 +292,7 @@ int iospan_query(struct iospan *io, unsigned int command, uint32_t keys,
 		nla_put_u32(message, IOSPAN_A_KEYS, keys);
 	error = iospan_exchange(io, io->queries, message, fn, arg);
 	/* An upgrade leaves the earlier module loaded, which refuses a key that it lacks. */
-	if (error == -EINVAL && (keys & IOSPAN_KEY_BIT(LIMIT)))
-		return iospan_query(io, command, keys & ~IOSPAN_KEY_BIT(LIMIT), fn, arg);
+	if (error == -EINVAL && (keys & IOSPAN_KEYS_ALL & ~FIRST_KEYS))
+		return iospan_query(io, command, keys & ~(IOSPAN_KEYS_ALL & ~FIRST_KEYS), fn, arg);
 	return error;
 }

@@ -383,6 +383,9 @@ static inline void decode_call_field(struct iospan_request *request, struct attr
 	case IOSPAN_A_IOS_OMITTED:
 		request->ios_omitted += attribute_u32(walk);
 		break;
+	case IOSPAN_A_SUBMIT_NS:
+		request->submit_ns = attribute_u64(walk);
+		break;
 	case IOSPAN_A_SPAN_ID:
 		request->span_id = attribute_u64(walk);
 		break;

@@ -87,6 +87,9 @@ static void decode_field(struct row *whole, struct attributes *walk)
 	case IOSPAN_A_QUEUE_NS:
 		row->queue_ns = attribute_u64(walk);
 		break;
+	case IOSPAN_A_SUBMIT_NS:
+		row->submit_ns = attribute_u64(walk);
+		break;
 	case IOSPAN_A_STAGE:
 		amount = attribute_stage(walk, STAGE_IDS);
 		row_add_stage(whole, amount.id, amount.value);

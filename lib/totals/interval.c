@@ -46,6 +46,7 @@ static void subtract(struct iospan_row *row, const struct iospan_row *before)
 	take(&row->latency_ns, before->latency_ns);
 	take(&row->busy_ns, before->busy_ns);
 	take(&row->queue_ns, before->queue_ns);
+	take(&row->submit_ns, before->submit_ns);
 	subtract_stages((struct row *)row, before);
 	for (size_t i = 0; i < IOSPAN_STATES_MAX; i++)
 		take(&row->state_bytes[i], before->state_bytes[i]);

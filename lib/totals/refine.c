@@ -61,7 +61,7 @@ struct iospan_totals *iospan_totals_refine(const struct iospan_totals *session,
 	bool ok = totals;
 
 	for (uint32_t key = 0; ok && key < __IOSPAN_KEY_MAX; key++) {
-		bool finer = every_call && key != IOSPAN_KEY_CULPRIT && has_key(counted, key);
+		bool finer = every_call && !is_culprit_key(key) && has_key(counted, key);
 
 		if (key == IOSPAN_KEY_DURABILITY || key == IOSPAN_KEY_RISK)
 			ok = add_fates(totals, key, data && !timed ? session : counted,

@@ -17,6 +17,11 @@
 
 #define BYTES_PER_MIB	1048576.0
 
+#define CALLER_KEYS	(IOSPAN_KEY_BIT(PROCESS) | IOSPAN_KEY_BIT(CGROUP) | IOSPAN_KEY_BIT(FILE) | \
+			 IOSPAN_KEY_BIT(DEVICE) | IOSPAN_KEY_BIT(OP) | IOSPAN_KEY_BIT(SPAN) |	   \
+			 IOSPAN_KEY_BIT(THREAD))
+#define CULPRIT_KEYS	(IOSPAN_KEY_BIT(CULPRIT) | IOSPAN_KEY_BIT(THREAD_CULPRIT))
+
 struct entry {
 	struct entry *next;
 	uint64_t hash;
@@ -181,6 +186,7 @@ static void add_sums(struct iospan_tally *tally, struct row *whole,
 	if (request_wrote(request))
 		row->bytes += request->result;
 	row->latency_ns += request->latency_ns;
+	row->submit_ns += request->submit_ns;
 	raise_to(&row->max_ns, request->latency_ns);
 	for (size_t i = 0; i < request->n_stages; i++)
 		add_stage(tally, whole, request->stages[i].id, request->stages[i].value);
@@ -205,6 +211,9 @@ static bool identify(struct iospan_row *probe, const struct iospan_request *requ
 		probe->device = request->device;
 		probe->dev = request->dev;
 		return true;
+	case IOSPAN_KEY_THREAD:
+		probe->name = request->task.comm;
+		return probe->name;
 	case IOSPAN_KEY_OP:
 		probe->op = request->op;
 		return true;
@@ -228,12 +237,15 @@ static int add_keyed(struct iospan_tally *tally, uint32_t key, const struct iosp
 	return 0;
 }
 
-static int add_culprit(struct iospan_tally *tally, const struct iospan_culprit *culprit)
+static int add_culprit(struct iospan_tally *tally, uint32_t key,
+		       const struct iospan_request *request)
 {
-	struct iospan_row *probe = probe_for(tally, IOSPAN_KEY_CULPRIT);
+	const struct iospan_culprit *culprit = request->culprit;
+	struct iospan_row *probe = probe_for(tally, key);
 	uint64_t ns = culprit->for_ns;
 	struct entry *entry;
 
+	probe->name = key == IOSPAN_KEY_THREAD_CULPRIT ? request->task.comm : NULL;
 	probe->task = culprit->task;
 	probe->how = culprit->how;
 	probe->link = culprit->link;
@@ -303,12 +315,12 @@ int iospan_tally_add(const struct iospan_request *request, void *arg)
 		tally_add_place(tally, request, request->durability->state);
 	}
 
-	for (uint32_t key = IOSPAN_KEY_PROCESS; key <= IOSPAN_KEY_SPAN; key++)
-		if (tally->keys & 1U << key && add_keyed(tally, key, request))
+	for (uint32_t left = tally->keys & CALLER_KEYS; left; left &= left - 1)
+		if (add_keyed(tally, __builtin_ctz(left), request))
 			return -ENOMEM;
-	if (request->culprit && tally->keys & IOSPAN_KEY_BIT(CULPRIT) &&
-	    add_culprit(tally, request->culprit))
-		return -ENOMEM;
+	for (uint32_t left = tally->keys & CULPRIT_KEYS; left && request->culprit; left &= left - 1)
+		if (add_culprit(tally, __builtin_ctz(left), request))
+			return -ENOMEM;
 	return tally->pool.failed ? -ENOMEM : 0;
 }
 

@@ -117,7 +117,7 @@ static uint64_t band_of(const struct iospan_row *row)
 
 static uint32_t link_of(const struct iospan_row *row)
 {
-	return row->key == IOSPAN_KEY_CULPRIT ? row->link : 0;
+	return is_culprit_key(row->key) ? row->link : 0;
 }
 
 int row_compare(const struct iospan_row *a, const struct iospan_row *b)

@@ -64,6 +64,11 @@ static inline struct row *row_sum_init(struct row_sum *sum)
 	return &sum->row;
 }
 
+static inline bool is_culprit_key(uint32_t key)
+{
+	return key == IOSPAN_KEY_CULPRIT || key == IOSPAN_KEY_THREAD_CULPRIT;
+}
+
 struct iospan_totals *iospan_totals_new(void);
 /* Append a copy of a row, its strings and its buckets.  NULL if memory ran out. */
 struct iospan_row *totals_add(struct iospan_totals *totals, const struct iospan_row *row);

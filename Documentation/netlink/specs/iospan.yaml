@@ -56,7 +56,12 @@ definitions:
     type: enum
     doc: What a row of totals-get counts.
     entries: [ all, band, process, cgroup, file, device, op, span, culprit, disk, durability,
-      risk, risk-file, range, limit ]
+      risk, risk-file, range, limit, thread, thread-culprit ]
+  - name: traits
+    type: flags
+    name-prefix: iospan-trait-
+    doc: What the remedy for a culprit depends on.
+    entries: [ same-cgroup, same-program, no-controllers, priority ]
   - name: cause
     type: enum
     doc: How a culprit made a call wait.
@@ -465,6 +470,12 @@ attribute-sets:
         struct: amount
         multi-attr: true
         doc: More time that a culprit is behind, beside its longest wait.
+      - name: traits
+        type: u32
+        enum: traits
+      - name: submit-ns
+        type: u64
+        doc: How long io_uring or AIO requests kept the threads that submitted them asleep.
   - name: call
     subset-of: iospan
     attributes:
@@ -493,6 +504,7 @@ attribute-sets:
       - name: culprit
       - name: io
       - name: ios-omitted
+      - name: submit-ns
       - name: frame
       - name: counter
       - name: span-id
@@ -556,6 +568,7 @@ attribute-sets:
       - name: via
       - name: spawner
       - name: other-wait
+      - name: traits
   - name: doing
     subset-of: iospan
     attributes:
@@ -642,7 +655,7 @@ operations:
         reply: &request
           attributes: [ id, op, flags, pid, tid, ns-pid, comm, cgroup, path, device, filesystem,
             dev, inode, offset, bytes, result, start-ns, latency-ns, stage, segment,
-            segments-omitted, waker, culprit, io, ios-omitted, frame, counter, span-id,
+            segments-omitted, waker, culprit, io, ios-omitted, submit-ns, frame, counter, span-id,
             trace-id, name, durability ]
       dump:
         request:
@@ -721,7 +734,7 @@ operations:
           attributes: [ key, other, start-ns, now-ns, calls, bytes, errors, latency-ns, max-ns,
             stage, bucket, pid, comm, cgroup, path, dev, inode, offset, device, op, name, how,
             link, self, busy-ns, queue-ns, state-bytes, trigger, ns-pid, tid, thread, cause, doing,
-            via, spawner ]
+            via, spawner, traits, submit-ns ]
     - name: inflight-get
       doc: The calls that have not returned, each with its age as latency-ns.
       attribute-set: iospan
@@ -731,7 +744,8 @@ operations:
         reply:
           attributes: [ id, op, flags, pid, tid, ns-pid, comm, cgroup, path, device, filesystem,
             dev, inode, offset, bytes, start-ns, latency-ns, stage, segment, segments-omitted,
-            waker, culprit, io, ios-omitted, frame, counter, span-id, trace-id, name, current ]
+            waker, culprit, io, ios-omitted, submit-ns, frame, counter, span-id, trace-id, name,
+            current ]
     - name: status-get
       doc: The module's version, memory, hooks and losses.
       attribute-set: iospan

@@ -14,7 +14,7 @@
 PROBE(ext4_sync_file_enter, iospan_sync_enters_fs(filp), struct file *filp, int datasync)
 
 /* Blocks are looked up without a handle, and changed only with one. */
-static void on_map_blocks(struct inode *inode)
+static noinline void on_map_blocks(struct inode *inode)
 {
 	struct iospan_volume *volume = current->journal_info ? iospan_volume_find(inode->i_sb) :
 							       NULL;
@@ -31,18 +31,13 @@ PROBE(ext4_ind_map_blocks_enter, on_map_blocks(inode),
 /* Where in its dirty_inode method ext4 records a change of times. */
 static unsigned long times_offset = ULONG_MAX;
 
-static noinline void on_other_change(struct inode *inode, unsigned long caller,
-				     unsigned long offset)
+static noinline void learn_times_offset(unsigned long caller, unsigned long offset)
 {
 	char function[STACK_NAME_MAX];
 
-	if (unlikely(offset < PAGE_SIZE && READ_ONCE(times_offset) == ULONG_MAX)) {
-		iospan_stack_symbol(caller, function);
-		if (!strcmp(function, "ext4_dirty_inode"))
-			WRITE_ONCE(times_offset, offset);
-	}
-	if (offset != READ_ONCE(times_offset))
-		on_map_blocks(inode);
+	iospan_stack_symbol(caller, function);
+	if (!strcmp(function, "ext4_dirty_inode"))
+		WRITE_ONCE(times_offset, offset);
 }
 
 /*
@@ -53,8 +48,12 @@ static __always_inline void on_inode_change(struct inode *inode, unsigned long c
 {
 	unsigned long offset = caller - (unsigned long)inode->i_sb->s_op->dirty_inode;
 
+	if (offset == READ_ONCE(times_offset))
+		return;
+	if (unlikely(offset < PAGE_SIZE && READ_ONCE(times_offset) == ULONG_MAX))
+		learn_times_offset(caller, offset);
 	if (offset != READ_ONCE(times_offset))
-		on_other_change(inode, caller, offset);
+		on_map_blocks(inode);
 }
 
 PROBE(ext4_mark_inode_dirty, on_inode_change(inode, caller),

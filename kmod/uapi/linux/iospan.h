@@ -122,7 +122,8 @@ enum iospan_attribute {
 	 * CALL: ID, OP, FLAGS, PID, TID, NS_PID, COMM, CGROUP, PATH, DEVICE,
 	 * FILESYSTEM, DEV, INODE, OFFSET, BYTES, RESULT, START_NS,
 	 * LATENCY_NS, STAGE*, SEGMENT*, SEGMENTS_OMITTED, WAKER*, CULPRIT, IO*
-	 * (those that the call submitted), IOS_OMITTED, FRAME*, COUNTER*, and from
+	 * (those that the call submitted, and those of a commit that it waited for),
+	 * IOS_OMITTED, SUBMIT_NS, FRAME*, COUNTER*, and from
 	 * the innermost span SPAN_ID, TRACE_ID and NAME.  BYTES is what was asked
 	 * for, or for sendfile, splice and copy_file_range, whose length is only
 	 * a limit, what was moved.  Segments follow each
@@ -167,7 +168,7 @@ enum iospan_attribute {
 	IOSPAN_A_INDEX,			/* u32 */
 	/*
 	 * Nest: PID, COMM, CGROUP, TID, THREAD, HOW, CAUSE, LINK, SELF, DOING, VIA*,
-	 * SPAWNER, STAGE (the longest wait that it caused), OTHER_WAIT*.
+	 * SPAWNER, TRAITS, STAGE (the longest wait that it caused), OTHER_WAIT*.
 	 */
 	IOSPAN_A_CULPRIT,
 	IOSPAN_A_HOW,			/* string, such as "held the lock" */
@@ -260,8 +261,8 @@ enum iospan_attribute {
 	IOSPAN_A_THREAD,		/* string: the thread's name, where COMM is its process's */
 	IOSPAN_A_CAUSE,			/* u32, enum iospan_cause */
 	/*
-	 * Nest: the work that was in the way.  NAME (an op's, or "read", "writeback"
-	 * or "discard") and PATH.  If it used a disk, that one's DEVICE and DEV, and
+	 * Nest: the work that was in the way.  NAME (an op's, or "read", "writeback",
+	 * "discard" or "trim") and PATH.  If it used a disk, that one's DEVICE and DEV, and
 	 * as BYTES how much it moved there in a second.
 	 */
 	IOSPAN_A_DOING,
@@ -269,6 +270,9 @@ enum iospan_attribute {
 	IOSPAN_A_VIA,
 	IOSPAN_A_SPAWNER,		/* nest: PID and COMM of a short-lived process's parent */
 	IOSPAN_A_OTHER_WAIT,		/* like STAGE: more time that a culprit is behind */
+	IOSPAN_A_TRAITS,		/* u32, enum iospan_traits */
+	/* u64: how long io_uring or AIO requests kept the threads that submitted them asleep. */
+	IOSPAN_A_SUBMIT_NS,
 
 	__IOSPAN_A_MAX,
 };
@@ -293,7 +297,7 @@ struct iospan_bucket {
  * idle may move into OTHER, and start again from zero.
  */
 enum iospan_key {
-	IOSPAN_KEY_ALL,		/* sums, 16 buckets a power of two; START_NS, NOW_NS */
+	IOSPAN_KEY_ALL,		/* sums, 16 buckets a power of two; START_NS, NOW_NS, SUBMIT_NS */
 	IOSPAN_KEY_BAND,	/* calls of like latency: one BUCKET, LATENCY_NS, STAGE* */
 	IOSPAN_KEY_PROCESS,	/* sums; PID, COMM, CGROUP */
 	IOSPAN_KEY_CGROUP,	/* sums; CGROUP */
@@ -326,8 +330,13 @@ enum iospan_key {
 	 * TRIGGER.
 	 */
 	IOSPAN_KEY_RANGE,
-	/* A caller's own limit: CGROUP, NAME ("cpu.max"); CALLS and STAGE* that it held up. */
+	/*
+	 * A limit that callers met: NAME ("cpu.max"), and their CGROUP or else the disk's
+	 * DEVICE; CALLS and STAGE* that it held up.
+	 */
 	IOSPAN_KEY_LIMIT,
+	IOSPAN_KEY_THREAD,	/* sums of all threads of one name; NAME */
+	IOSPAN_KEY_THREAD_CULPRIT,	/* as CULPRIT, of those threads' calls alone; NAME */
 
 	__IOSPAN_KEY_MAX,
 };
@@ -380,6 +389,14 @@ enum iospan_cause {
 	IOSPAN_CAUSE_GROWTH,
 
 	__IOSPAN_CAUSE_MAX,
+};
+
+/* What the remedy for a culprit depends on. */
+enum iospan_traits {
+	IOSPAN_TRAIT_SAME_CGROUP	= 1 << 0,	/* as the caller */
+	IOSPAN_TRAIT_SAME_PROGRAM	= 1 << 1,	/* and its process has the same name */
+	IOSPAN_TRAIT_NO_CONTROLLERS	= 1 << 2,	/* its cgroup lacks io or memory */
+	IOSPAN_TRAIT_PRIORITY		= 1 << 3,	/* a lower I/O priority would hold it back */
 };
 
 enum iospan_io_op {
