@@ -30,12 +30,13 @@ case_log() {
 	spawn ci build
 
 	benchmark before.iospan --file_append=1 --fallocate=none --create_on_open=1 --fsync=1
-	diagnose fs.journal.commit.log '[.comm, .cgroup] | is(["builder", "/ci"])'
+	diagnose summary.slowest.verdict 'the stage' '.stage | is("fs.journal.commit.log")' \
+		'the culprit' '.culprit | [.comm, .cgroup] | is(["builder", "/ci"])'
 
 	mv /mnt/app.log{,.1}
 	fill /mnt/app.log 1
 	benchmark after.iospan --fdatasync=1
-	compare fs.journal.commit.log .percentiles_ns.p99
+	compare .percentiles_ns.p99
 }
 
 run_cases log

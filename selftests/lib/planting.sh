@@ -69,3 +69,13 @@ long_queue() {
 	put "/sys/block/$1/queue/nr_requests" 511
 	put "/sys/block/$1/queue/nr_requests" 512
 }
+
+# follow_advice [FILTER]: run the command that ends the advice of a verdict in $OUT.
+# shellcheck disable=SC2120
+follow_advice() {
+	local advice
+
+	advice=$(query "$OUT" "${1:-summary.verdict}.advice")
+	echo "\$ ${advice##*: }"
+	quietly eval "${advice##*: }"
+}
