@@ -26,7 +26,7 @@ deep_disk() {
 behind_noisy=('the neighbour is named' 'summary.verdict.culprit.comm | is("noisy")'
 	      'with a command that limits it' 'summary.verdict.advice | endswith("/noisy/io.max\u0027")')
 
-# case_inside_the_device ROLE KIB COUNT: the neighbour's, for lib/player.
+# case_inside_the_device ROLE KIB COUNT DEPTH: the neighbour's, for lib/player, and its queue.
 case_inside_the_device() {
 	deep_disk
 	filesystem /dev/sda
@@ -35,7 +35,7 @@ case_inside_the_device() {
 	dirty_limits 4 32
 	players
 	neighbour "$T/noisy" "$1" /mnt/noisy "$2" "$3" 0
-	await '(($(in_flight sda) > 4))'
+	await "((\$(in_flight sda) >= $4))"
 	traced -- "$T/victim" table /mnt/victim 4 1 20 2 | quietly cat
 	hush
 	check "$OUT" "${behind_noisy[@]}" \
@@ -236,7 +236,139 @@ case_own_limit() {
 		'with a command' 'summary.verdict.advice | endswith("/victim/cpu.max\u0027")'
 }
 
+# spare_capacity ROLE KIB COUNT: this disk serves 64 at once, so the neighbour costs nothing.
+case_spare_capacity() {
+	null_disk 20 hw_queue_depth=64
+	filesystem /dev/nullb0 lazytime
+	fill /mnt/victim 8
+	fill /mnt/noisy 8
+	players
+	neighbour "$T/noisy" "$1" /mnt/noisy "$2" "$3" 0
+	await '(($(in_flight nullb0)))'
+	traced -- "$T/victim" direct /mnt/victim 4 1 10 2 | quietly cat
+	hush
+	check "$OUT" 'nobody is named' 'summary.verdict | [.stage, .culprit] | is(["device.write", null])'
+}
+
+# The neighbour's cgroup has no controllers yet, and the command must work as it is printed.
+case_advice_helps() {
+	deep_disk
+	filesystem /dev/sda lazytime
+	fill /mnt/victim 8
+	fill /mnt/noisy 8
+	players
+	cgroup batch
+	spawn batch/noisy "$T/noisy" writes /mnt/noisy 64 16 0
+	await '(($(in_flight sda) > 4))'
+	traced -- "$T/victim" direct /mnt/victim 4 1 10 1.5 | cat > "$T/before"
+	follow_advice
+	await '(($(in_flight sda) < 3))'
+	"$T/victim" direct /mnt/victim 4 1 10 1.5 > "$T/after"
+	check <(cat "$T/before" "$T/after") 'by its own clock' 'map(.inside_ns / .steps) | .[0] / .[1] | at_least(2)'
+}
+
+# A limit on the cgroup that they share would slow the victim too.
+case_same_cgroup() {
+	deep_disk
+	filesystem /dev/sda lazytime
+	fill /mnt/victim 8
+	fill /mnt/noisy 8
+	players
+	spawn victim "$T/noisy" writes /mnt/noisy 64 16 0
+	await '(($(in_flight sda) > 4))'
+	traced -- "$LIB/confined" "$T/victim" direct /mnt/victim 4 1 10 1 | quietly cat
+	check "$OUT" 'it is to get one of its own' 'summary.verdict | [.culprit.comm,
+		(.advice | contains("systemd-run"), contains("io.max"))] | is(["noisy", true, false])'
+}
+
+# No one of a script's programs is much by itself.
+case_short_processes() {
+	local name
+
+	null_disk 10 hw_queue_depth=1 max_sectors=64
+	long_queue nullb0
+	filesystem /dev/nullb0 lazytime
+	fill /mnt/victim 8
+	fill /mnt/noisy 8
+	cast victim "$LIB/player"
+	cast script bash
+	for name in a b c d e f; do cast "step-$name" dd; done
+	neighbour "$T/script" -c 'while :; do for step in "$0"/step-?; do
+		"$step" if=/dev/zero of=/mnt/noisy bs=1M count=1 oflag=direct conv=notrunc status=none
+		done; done' "$T"
+	await '(($(in_flight nullb0)))'
+	traced -- "$T/victim" direct /mnt/victim 4 1 0 5 | quietly cat
+	check "$OUT" 'their parent is named' 'summary.verdict.culprit | [.comm, .child[:5]] | is(["script", "step-"])'
+}
+
+case_trim() {
+	null_disk 10 hw_queue_depth=1 discard=1
+	long_queue nullb0
+	put /sys/block/nullb0/queue/discard_max_bytes $((1 << 20))
+	filesystem /dev/nullb0 lazytime
+	fill /mnt/victim 8
+	cast victim "$LIB/player"
+	cast noisy fstrim
+	neighbour eval 'await_victim; $T/noisy /mnt'
+	traced -- "$T/victim" direct /mnt/victim 4 1 20 3 | quietly cat
+	check "$OUT" 'no mount option would help' 'summary.verdict | [.culprit.doing.op, .advice[:24]] |
+		is(["trim", "running noisy at a quiet"])'
+}
+
+# Two background threads have most of the time, and the one that matters waits for another thing.
+case_groups() {
+	null_disk 40
+	filesystem /dev/nullb0 lazytime "$T/slow"
+	filesystem /dev/vda
+	fill "$T/slow/table" 1
+	cast noisy fsfreeze
+	iospan record -o "$T/recording" -- python3 -S - <<-'PYTHON'
+	import _thread, mmap, os, time
+
+	def work(name):
+	    with open("/proc/thread-self/comm", "w") as comm:
+	        comm.write(name)
+	    table = os.open(os.environ["T"] + "/slow/table", os.O_WRONLY | os.O_DIRECT)
+	    while True:
+	        os.pwrite(table, mmap.mmap(-1, 4096), 0)
+
+	def freezer(option):
+	    os.spawnl(os.P_WAIT, os.environ["T"] + "/noisy", "noisy", option, "/mnt")
+
+	log = os.open("/mnt/log", os.O_WRONLY | os.O_CREAT)
+	for name in "pool-1", "pool-2":
+	    _thread.start_new_thread(work, (name,))
+	freezer("-f")
+	_thread.start_new_thread(lambda: (time.sleep(0.5), freezer("-u")), ())
+	os.write(log, b"x")
+	time.sleep(0.5)
+	PYTHON
+	for filter in '' '--slower 100us'; do
+		# shellcheck disable=SC2086
+		iospan report --json $filter "$T/recording" > "$OUT"
+		check "$OUT" 'the pool has the whole' 'summary.verdict.stage | is("device.write")' \
+			'each has its own verdict' 'summary.groups | map([.thread, .verdict.stage, .verdict.culprit.comm]) |
+				is([["pool-*", "device.write", null], ["python3", "vfs.freeze", "noisy"]])'
+	done
+	iospan report "$T/recording" > "$T/text"
+	contains "$T/text" 'In python3 .1 request'
+}
+
+# submission ENGINE: the disk has one tag, so AIO waits for it in io_submit.  fio times that too.
+case_submission() {
+	null_disk 20 hw_queue_depth=1
+	filesystem /dev/nullb0 lazytime
+	fill /mnt/victim 8
+	traced -- fio --name=victim --thread --output-format=json --filename=/mnt/victim --size=8m \
+		--io_size=200k --rw=randwrite --direct=1 --ioengine="$1" --iodepth=8 | cat > "$T/fio"
+	check "$OUT" --slurpfile fio "$T/fio" --arg engine "$1" 'it blocked for as long as fio says' '
+		($fio[0].jobs[0].write.slat_ns | .mean * .N) as $truth | summary.submit_ns // 0 |
+		if $engine == "libaio" then within(20; $truth) else at_most($truth) end' \
+		'in single requests' 'total(requests[].submit_ns // 0) == (summary.submit_ns // 0)'
+}
+
 keep_hooks_attached
-run_cases 'inside_the_device '{'writes 64 16','buffered 1024 1'} behind_a_backup stable_page discards \
-	own_queue growing_file write_during_sync completion_during_sync queue_of_waiters \
-	holder_of_an_earlier_wait own_limit
+run_cases 'inside_the_device '{'writes 64 16 5','buffered 1024 1 5','dsync 1024 1 1'} behind_a_backup \
+	stable_page discards own_queue growing_file write_during_sync completion_during_sync queue_of_waiters \
+	holder_of_an_earlier_wait own_limit advice_helps same_cgroup short_processes trim groups \
+	'spare_capacity '{'writes 64 16','table 8 24'} 'submission '{libaio,io_uring}

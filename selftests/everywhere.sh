@@ -21,11 +21,11 @@ make_stack() {
 			crypt_disk ;;
 	raid1)		node=/dev/md0 mounted=md0 bottom='vda vdb'
 			mirror ;;
-	loop)		node=/dev/loop0 mounted=loop0 bottom=loop0
+	loop)		node=/dev/loop0 mounted=loop0 bottom=vda
 			need loop
 			FS=ext4 filesystem /dev/vda '' "$T/backing"
 			truncate -s 320M "$T/backing/image"
-			losetup $node "$T/backing/image"
+			losetup --direct-io=on $node "$T/backing/image"
 			defer losetup -d $node ;;
 	split)		tune /sys/block/vda/queue/max_sectors_kb 32 ;;
 	nvme-*)		node=/dev/nvme0n1 mounted=nvme0n1 bottom=nvme0n1

@@ -46,6 +46,56 @@ static int rising(const void *a, const void *b)
 	return *(const uint64_t *)a < *(const uint64_t *)b ? -1 : 1;
 }
 
+TEST_F(analysis, each_group_of_threads_is_judged_by_its_own_calls)
+{
+	static const char *const names[] = { "main", "pool-1", "pool-22", "log" };
+	static const char *const groups[] = { "main", "pool-*", "log" };
+	static const size_t group_of[] = { 0, 1, 1, 2 };
+	static const uint32_t choices[] = { CPU, JOURNAL_START, DEVICE };
+
+	for (int round = 0; round < 200; round++) {
+		struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_VERDICT);
+		uint32_t stages[ARRAY_SIZE(groups)];
+		uint64_t sums[ARRAY_SIZE(groups)] = { };
+		struct iospan_analysis *analysis;
+		struct iospan_totals *totals;
+		bool blamed = chance(2);
+
+		for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+			stages[i] = choices[chance(ARRAY_SIZE(choices))];
+		for (size_t i = 0; i < 10 * ARRAY_SIZE(names); i++) {
+			size_t name = i % ARRAY_SIZE(names), group = group_of[name];
+			uint64_t ns = 2 * MS + chance(20 * MS);
+			const struct iospan_culprit culprit = {
+				.task = { 9, "backup" }, .stage = stages[group], .for_ns = ns,
+			};
+
+			add(tally, stages[group], ns, .task = { 1, names[name] },
+			    .culprit = blamed && !group ? &culprit : NULL);
+			sums[group] += ns;
+		}
+		totals = iospan_tally_totals(tally);
+		analysis = iospan_analysis_new(self->model, totals);
+		ASSERT_EQ(blamed || stages[0] != stages[1] || stages[1] != stages[2] ? 3 : 0,
+			  analysis->n_groups);
+		for (size_t i = 0; i < analysis->n_groups; i++) {
+			const struct iospan_group *got = analysis->groups[i];
+			size_t group = 0;
+
+			while (group < 2 && strcmp(groups[group], got->name))
+				group++;
+			ASSERT_STREQ(groups[group], got->name);
+			ASSERT_EQ(sums[group], got->calls->latency_ns);
+			ASSERT_EQ(stages[group], got->verdict->stage->id);
+			ASSERT_EQ(blamed && !group, !!got->verdict->culprit);
+			ASSERT_TRUE(!i || sums[group] <= analysis->groups[i - 1]->calls->latency_ns);
+		}
+		iospan_analysis_free(analysis);
+		iospan_totals_free(totals);
+		iospan_tally_free(tally);
+	}
+}
+
 TEST(percentiles_are_within_5_percent)
 {
 	static const unsigned int per_10000[] = { 5000, 9000, 9900, 9990, 9999, 10000 };

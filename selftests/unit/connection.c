@@ -20,6 +20,7 @@ static struct {
 	struct wire reply;	/* none if empty */
 	int error;
 	const char *words;
+	uint32_t unknown_keys;	/* it refuses these */
 } module;
 
 /* These four stand in for libnl's, so nothing reaches the kernel. */
@@ -53,16 +54,18 @@ static void answer(struct nlmsghdr header, void *head, size_t size, struct wire 
 int nl_send_auto(struct nl_sock *socket, struct nl_msg *message)
 {
 	struct nlmsghdr header = { .nlmsg_type = FAMILY, .nlmsg_seq = nlmsg_hdr(message)->nlmsg_seq };
+	struct nlattr *keys = nlmsg_find_attr(nlmsg_hdr(message), GENL_HDRLEN, IOSPAN_A_KEYS);
+	int error = keys && (nla_get_u32(keys) & module.unknown_keys) ? -EINVAL : module.error;
 	struct wire extack = { };
 
-	if (module.reply.size)
+	if (module.reply.size && error == module.error)
 		answer(header, &(struct genlmsghdr){ .version = module.version }, GENL_HDRLEN,
 		       &module.reply);
 	if (module.words)
 		put(&extack, NLMSGERR_ATTR_MSG, module.words, strlen(module.words) + 1);
 	header.nlmsg_type = NLMSG_ERROR;
 	header.nlmsg_flags = NLM_F_CAPPED | NLM_F_ACK_TLVS;
-	answer(header, &(struct nlmsgerr){ .error = module.error }, sizeof(struct nlmsgerr), &extack);
+	answer(header, &(struct nlmsgerr){ .error = error }, sizeof(struct nlmsgerr), &extack);
 	return 0;
 }
 
@@ -100,6 +103,19 @@ TEST_F(connection, a_newer_module_may_say_more)
 	iospan_status_free(status);
 	iospan_session_free(session);
 	iospan_totals_free(totals);
+}
+
+TEST_F(connection, an_older_module_gives_the_rows_that_it_has)
+{
+	struct iospan_totals *totals;
+
+	module.unknown_keys = ~0U << IOSPAN_KEY_LIMIT;
+	put_u64(&module.reply, CALLS, 7);
+	ASSERT_EQ(0, iospan_totals_get(self->io, IOSPAN_KEYS_VERDICT, &totals));
+	ASSERT_EQ(1, totals->n_rows);
+	EXPECT_EQ(7, totals->rows[0]->calls);
+	iospan_totals_free(totals);
+	EXPECT_EQ(-EINVAL, iospan_totals_get(self->io, ~0U, &totals));
 }
 
 TEST_F(connection, another_family_version_is_named)
