@@ -42,7 +42,9 @@ case_bad_block() {
 		awk -F '[][.: ]+' 'NR == 2 { print $4 + 8192 - $2 }')
 	"$LIB/bad-block" /dev/vda "$first"
 	traced --linger 8s --path /mnt -- "$LIB/scattered" /mnt/file "$2" > "$T/results"
-	[ "$2" = push ] || same 'the syncs' "$(xargs < "$T/results")" '5 0'
+	[ "$2" = push ] || same 'the first sync' "$(head -1 "$T/results")" 5
+	# btrfs may meet the same error again, as it finishes the extent.
+	[[ $2 = push || $FS = btrfs ]] || same 'the second' "$(tail -1 "$T/results")" 0
 	"$LIB/bad-block" /dev/vda
 	umount /mnt
 	mount_fs /dev/mapper/faulty

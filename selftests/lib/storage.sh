@@ -33,6 +33,9 @@ null_disk() {
 	put /sys/block/$disk/queue/wbt_lat_usec 0
 }
 
+# Its node appears before it can be opened, and before its place in sysfs.
+await_scsi_disk() { await '[ -e /sys/block/sda/queue ] && (: < /dev/sda) 2> /dev/null'; }
+
 # queueing_disk: /dev/sda, which takes 32 requests at once and passes them to /dev/nullb0.  If that
 # serves one at a time, /dev/sda queues inside itself, as most real disks do.
 queueing_disk() {
@@ -47,7 +50,7 @@ queueing_disk() {
 	put $port/nexus naa.5001405000000002
 	ln -s $store $port/lun/lun_0/disk
 	defer rm $port/lun/lun_0/disk
-	await '[ -b /dev/sda ]'
+	await_scsi_disk
 	put /sys/block/sda/device/queue_depth 32
 }
 
@@ -56,7 +59,7 @@ cached_disk() {
 	need sd_mod
 	modprobe scsi_debug dev_size_mb=320 delay=0
 	defer await 'rmmod scsi_debug 2> /dev/null'
-	await '[ -b /dev/sda ]'
+	await_scsi_disk
 }
 
 # From now on /dev/sda takes 32 ms for a write and 400 ms for a flush: scsi_debug counts
