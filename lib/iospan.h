@@ -464,8 +464,10 @@ void iospan_joiner_free(struct iospan_joiner *joiner);
 /* What the analysis below uses. */
 #define IOSPAN_KEYS_VERDICT	(IOSPAN_KEY_BIT(ALL) | IOSPAN_KEY_BIT(BAND) |		\
 				 IOSPAN_KEY_BIT(CULPRIT) | IOSPAN_KEY_BIT(DEVICE) |	\
-				 IOSPAN_KEY_BIT(DURABILITY) | IOSPAN_KEY_BIT(RISK) |	\
-				 IOSPAN_KEY_BIT(THREAD) | IOSPAN_KEY_BIT(THREAD_CULPRIT))
+				 IOSPAN_KEY_BIT(DURABILITY) | IOSPAN_KEY_BIT(RISK))
+/* The same, and what it needs to judge each group of threads. */
+#define IOSPAN_KEYS_GROUPS	(IOSPAN_KEYS_VERDICT | IOSPAN_KEY_BIT(THREAD) |		\
+				 IOSPAN_KEY_BIT(THREAD_CULPRIT))
 
 /* enum iospan_key says which fields each kind of row fills. */
 struct iospan_row {
@@ -605,7 +607,7 @@ struct iospan_analysis {
 	const uint64_t *state_bytes;		/* written data, by enum iospan_state */
 	uint64_t at_risk_bytes;			/* that a power cut could lose */
 	uint64_t oldest_ns;			/* the age of the oldest of those */
-	/* The largest first.  There are none unless they wait for different things. */
+	/* With IOSPAN_KEYS_GROUPS, if they wait for different things.  The largest is first. */
 	size_t n_groups;
 	const struct iospan_group *const *groups;
 };

@@ -98,19 +98,18 @@ case_wbt() {
 
 # The neighbour's target cannot be met, so the kernel holds its sibling back.
 case_io_latency() {
-	null_disk 10 hw_queue_depth=64
+	null_disk 50 hw_queue_depth=16
 	filesystem /dev/nullb0 lazytime
 	fill /mnt/victim 8
 	fill /mnt/noisy 8
 	cast noisy "$LIB/player"
-	cast victim fio
+	cast victim "$LIB/player"
 	limit io.weight 100
 	cgroup noisy
 	put "$CGROUPS/noisy/io.latency" "$(< /sys/block/nullb0/dev) target=1000"
 	neighbour "$T/noisy" reads /mnt/noisy 4 4 0
-	traced -- "$LIB/confined" "$T/victim" --name=victim --thread --output=/dev/null --eta=never \
-		--filename=/mnt/victim --size=8m --rw=randwrite --direct=1 --ioengine=libaio --iodepth=2 \
-		--numjobs=8 --time_based --runtime=6
+	traced -- "$LIB/confined" sh -c 'for n in 1 2 3 4 5 6; do "$0" direct /mnt/victim 4 1 0 10 & done
+		wait' "$T/victim" | quietly cat
 	hush
 	check "$OUT" 'the limit is named' 'summary.verdict | [.stage, .limit] |
 		is(["block.throttle", {cgroup: "/victim", name: "io.latency"}])'

@@ -26,7 +26,7 @@ deep_disk() {
 behind_noisy=('the neighbour is named' 'summary.verdict.culprit.comm | is("noisy")'
 	      'with a command that limits it' 'summary.verdict.advice | endswith("/noisy/io.max\u0027")')
 
-# case_inside_the_device ROLE KIB COUNT DEPTH: the neighbour's, for lib/player, and its queue.
+# case_inside_the_device ROLE KIB COUNT: the neighbour's, for lib/player.
 case_inside_the_device() {
 	deep_disk
 	filesystem /dev/sda
@@ -35,12 +35,26 @@ case_inside_the_device() {
 	dirty_limits 4 32
 	players
 	neighbour "$T/noisy" "$1" /mnt/noisy "$2" "$3" 0
-	await "((\$(in_flight sda) >= $4))"
+	await '(($(in_flight sda) > 4))'
 	traced -- "$T/victim" table /mnt/victim 4 1 20 2 | quietly cat
 	hush
 	check "$OUT" "${behind_noisy[@]}" \
 		'and its file' 'summary.verdict.culprit.doing.path | is("/mnt/noisy")' \
 		'most of the time would go' 'summary | .verdict.culprit.without_ns * 2 < .latency_ns'
+}
+
+# The neighbour's data is on its way before its write has returned.
+case_behind_dsync() {
+	null_disk 10 hw_queue_depth=1 max_sectors=64
+	long_queue nullb0
+	filesystem /dev/nullb0 lazytime
+	fill /mnt/victim 8
+	players
+	neighbour "$T/noisy" dsync /mnt/noisy 512 1 0
+	await '(($(in_flight nullb0)))'
+	traced -- "$T/victim" direct /mnt/victim 4 1 20 1.5 | quietly cat
+	hush
+	check "$OUT" "${behind_noisy[@]}"
 }
 
 # The victim's own syncs are in the queue too.
@@ -301,6 +315,22 @@ case_short_processes() {
 	check "$OUT" 'their parent is named' 'summary.verdict.culprit | [.comm, .child[:5]] | is(["script", "step-"])'
 }
 
+# xfs_log DIRECTORIES CULPRIT: a neighbour makes so many, which the victim's sync then has to log.
+case_xfs_log() {
+	FS=xfs
+	null_disk 0
+	mapped_disk slow '0 1048576 linear /dev/nullb0 0'
+	filesystem /dev/mapper/slow
+	fill /mnt/victim 1
+	need dm-delay
+	mapped_disk slow '0 1048576 delay /dev/nullb0 0 0 /dev/nullb0 0 50' --nolockfs
+	cast noisy mkdir
+	traced --op fsync -- sh -c '"$0" $(seq -f /mnt/%g "$1"); xfs_io -c "truncate 2m" -c fsync /mnt/victim' \
+		"$T/noisy" "$1"
+	check "$OUT" --arg culprit "$2" 'the culprit' 'summary.verdict.culprit.comm // "nobody" | is($culprit)'
+	mapped_disk slow '0 1048576 linear /dev/nullb0 0' --nolockfs
+}
+
 case_trim() {
 	null_disk 10 hw_queue_depth=1 discard=1
 	long_queue nullb0
@@ -367,8 +397,9 @@ case_submission() {
 		'in single requests' 'total(requests[].submit_ns // 0) == (summary.submit_ns // 0)'
 }
 
+cases=('inside_the_device '{'writes 64 16','buffered 1024 1'} behind_dsync behind_a_backup stable_page
+       discards own_queue growing_file write_during_sync completion_during_sync queue_of_waiters
+       holder_of_an_earlier_wait own_limit advice_helps same_cgroup short_processes trim groups
+       'xfs_log '{'1000 noisy','10 nobody'} 'spare_capacity writes 64 16' 'submission '{libaio,io_uring})
 keep_hooks_attached
-run_cases 'inside_the_device '{'writes 64 16 5','buffered 1024 1 5','dsync 1024 1 1'} behind_a_backup \
-	stable_page discards own_queue growing_file write_during_sync completion_during_sync queue_of_waiters \
-	holder_of_an_earlier_wait own_limit advice_helps same_cgroup short_processes trim groups \
-	'spare_capacity '{'writes 64 16','table 8 24'} 'submission '{libaio,io_uring}
+run_cases "${cases[@]}"

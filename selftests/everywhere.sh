@@ -21,6 +21,7 @@ make_stack() {
 			crypt_disk ;;
 	raid1)		node=/dev/md0 mounted=md0 bottom='vda vdb'
 			mirror ;;
+	# Of the writes that a loop device merges, only the first is followed further.
 	loop)		node=/dev/loop0 mounted=loop0 bottom=vda
 			need loop
 			FS=ext4 filesystem /dev/vda '' "$T/backing"
@@ -99,7 +100,7 @@ case_fio() {
 		'stages add up' 'requests[] | adds_up' \
 		'little is unattributed' 'when($linked; requests | share("unattributed") | at_most(2))' \
 		'the mounted device' 'when($mounted != ""; writes[].device | is($mounted))' \
-		'the bottom device' 'when($linked; [writes[].ios[]?.device] | unique |
+		'the bottom device' 'when($linked; [writes[].ios[]?.device] - ["loop0"] | unique |
 			is($bottom | split(" ")))' \
 		'99% of bytes are linked' 'when($linked; writes |
 			total(.[] | [.result, total(.ios[]? | select(.op == "write").bytes)] | min) * 100 /

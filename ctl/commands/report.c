@@ -46,7 +46,7 @@ static int report_main(struct options *options, char **operands)
 	struct iospan_summary *summary;
 
 	playback_filter(playback, options, &range);
-	summary = playback_summarise(playback, IOSPAN_KEYS_VERDICT);
+	summary = playback_summarise(playback, IOSPAN_KEYS_GROUPS);
 	if (options->json)
 		report_json(output->file, playback, summary);
 	else

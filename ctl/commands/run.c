@@ -38,7 +38,7 @@ static void report_text(struct run *run, FILE *file)
 	struct view view = view_of(file, run->model);
 	struct iospan_summary *summary;
 
-	source_check(run->source, iospan_summary_new(run->source, IOSPAN_KEYS_VERDICT, &summary));
+	source_check(run->source, iospan_summary_new(run->source, IOSPAN_KEYS_GROUPS, &summary));
 	render_explanation(&view, summary, run->source);
 	iospan_summary_free(summary);
 }
@@ -79,7 +79,7 @@ static int run_main(struct options *options, char **command)
 
 	io = capture.session.io;
 	session_check(io, iospan_session_get(io, &run.session));
-	session_check(io, iospan_totals_get(io, IOSPAN_KEYS_VERDICT, &run.totals));
+	session_check(io, iospan_totals_get(io, IOSPAN_KEYS_GROUPS, &run.totals));
 	/* The session ends now, and not when a slow reader has had the last of the report. */
 	run.model = capture.session.model;
 	capture.session.model = NULL;

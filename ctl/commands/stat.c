@@ -168,7 +168,7 @@ static int stat_main(struct options *options, char **operands)
 {
 	struct schedule plan = parse_schedule(operands);
 	struct output *output = output_open(options->output, stdout);
-	struct sampler sampler = { .keys = IOSPAN_KEYS_VERDICT | keys_shown() };
+	struct sampler sampler = { .keys = IOSPAN_KEYS_GROUPS | keys_shown() };
 	struct session session;
 	struct view view;
 	uint64_t at_ns;

@@ -32,7 +32,7 @@ struct jsonl *jsonl_new(FILE *file, const struct iospan_model *model)
 
 void jsonl_keep_count(struct jsonl *jsonl)
 {
-	jsonl->tally = must(iospan_tally_new(IOSPAN_KEYS_VERDICT));
+	jsonl->tally = must(iospan_tally_new(IOSPAN_KEYS_GROUPS));
 }
 
 void jsonl_close(struct jsonl *jsonl)

@@ -39,6 +39,15 @@ static u64 total_of(const struct iospan_case *call, const struct iospan_suspect 
 	return total;
 }
 
+static bool lies_within(const struct iospan_process_info *inner,
+			const struct iospan_process_info *outer)
+{
+	size_t len = strnlen(outer->cgroup, sizeof(outer->cgroup) - 1);
+
+	return inner->cgroup_id == outer->cgroup_id ||
+	       (inner->cgroup[len] == '/' && !memcmp(inner->cgroup, outer->cgroup, len));
+}
+
 /* Adds what a remedy depends on.  False if the suspect has been forgotten. */
 static bool describe(const struct iospan_case *call, struct iospan_suspect *suspect)
 {
@@ -48,7 +57,7 @@ static bool describe(const struct iospan_case *call, struct iospan_suspect *susp
 	if (!who)
 		return false;
 	suspect->self = who->pid == call->pid;
-	if (caller && caller->cgroup_id == who->cgroup_id) {
+	if (caller && lies_within(caller, who)) {
 		suspect->traits |= IOSPAN_TRAIT_SAME_CGROUP;
 		if (!memcmp(caller->leader_comm, who->leader_comm, TASK_COMM_LEN))
 			suspect->traits |= IOSPAN_TRAIT_SAME_PROGRAM;

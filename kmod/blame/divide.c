@@ -13,7 +13,7 @@
 
 /* Less than this is background noise, not a neighbour. */
 #define LEAST_CACHE_BYTES	SZ_1M
-#define LEAST_JOURNAL_BLOCKS	32
+#define LEAST_JOURNAL_SECTORS	256
 /* How long before a flush the cache may have been filled. */
 #define LOOK_BACK_NS		(2 * NSEC_PER_SEC)
 
@@ -32,6 +32,7 @@ static const u8 dependences[NR_CALL_STAGES] = {
 	[STAGE_CACHE_THROTTLE]	= DISK_BEHIND,
 	[STAGE_CACHE_STABLE]	= DISK_BEHIND,
 	[STAGE_FS_METADATA]	= DISK_BEHIND,
+	[STAGE_FS_COMPLETION]	= DISK_BEHIND,
 	[STAGE_JOURNAL_START]	= DISK_BEHIND,
 	[STAGE_COMMIT]		= DISK_BEHIND,
 	[STAGE_COMMIT_DATA]	= DISK_WRITEBACK,
@@ -74,9 +75,10 @@ static void add_suspect(const struct iospan_case *call, const struct iospan_susp
 
 static enum dependence dependence_of(const struct iospan_long_wait *wait)
 {
-	if (wait->other.process)
-		return wait->other_waited ? DISK_BEHIND : DISK_NONE;
-	return dependences[wait->stage];
+	if (!wait->other.process && dependences[wait->stage])
+		return dependences[wait->stage];
+	/* A lock's holder may be a kernel thread, which has no name here. */
+	return wait->other_waited ? DISK_BEHIND : DISK_NONE;
 }
 
 /* How much of a share was in the way.  The work that the wait was for never is. */
@@ -156,14 +158,15 @@ static u64 divide_by_disks(const struct iospan_case *call, const struct iospan_l
 			   struct iospan_disk *top, enum dependence dependence)
 {
 	bool above = dependence == DISK_STACK || dependence == DISK_WRITEBACK;
-	const struct iospan_disk *disk = above || top->loop ? top : iospan_disk_bottom(top);
+	const struct iospan_disk *bottom = iospan_disk_bottom(top), *disk = above ? top : bottom;
+	const struct iospan_disk *backing = bottom->loop ? READ_ONCE(bottom->beneath) : NULL;
 	u64 left = wait->ns;
 
 	if (dependence == DISK_QUEUE || !iospan_disk_is_only_for(disk, &call->caller, wait->from))
 		left -= divide_by_disk(call, wait, left, disk, dependence);
 	/* A loop device has a queue of its own, and its worker then joins that of the disk. */
-	if (top->loop && iospan_disk_bottom(top) != top)
-		left -= divide_by_disk(call, wait, left, iospan_disk_bottom(top),
+	if (backing)
+		left -= divide_by_disk(call, wait, left, iospan_disk_bottom(backing),
 				       above ? DISK_BEHIND : dependence);
 	return left;
 }
@@ -208,7 +211,7 @@ static struct iospan_suspect find_maker(const struct iospan_case *call,
 		if (call->volume)
 			maker.activity.process = iospan_journal_filler(&call->volume->journal,
 								       wait->from,
-								       LEAST_JOURNAL_BLOCKS);
+								       LEAST_JOURNAL_SECTORS);
 		maker.cause = IOSPAN_CAUSE_TRANSACTION;
 		break;
 	case STAGE_COMMIT_FLUSH:

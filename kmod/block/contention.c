@@ -5,14 +5,15 @@
  * A disk with capacity to spare serves a neighbour at no cost to the caller.  So a
  * line is fitted through each I/O's latency against the number of others that ended
  * meanwhile.  It is flat if they are independent, and meets zero if they take turns.
- * A large I/O takes longer by itself, so each size has its own line, and that of
- * the smallest says most about the queue.
+ * A large I/O takes longer by itself, so each size has its own line.  Only some
+ * sizes may have met the queue, so the steepest counts.
  *
  * Nothing here takes a lock, so every answer is inferred.
  */
 #include "block.h"
 
 #define FIT_LEAST	4	/* I/Os, to say anything */
+#define FIT_SURE	16	/* to overrule smaller ones */
 #define FIT_MOST	1024	/* after which older ones count for half */
 #define FIT_DEEP	4	/* others at once, that are taken for a queue if nothing varies */
 
@@ -90,13 +91,13 @@ static bool any_is_deep(const struct iospan_disk *whole, enum iospan_sharing sha
 unsigned int iospan_disk_contention(const struct iospan_disk *whole, enum iospan_sharing sharing)
 {
 	unsigned int size;
-	int contention;
+	int most = -1;
 
-	for (size = 0; size < FIT_SIZES; size++) {
-		contention = contention_of(whole->fits[sharing][size]);
-		if (contention >= 0)
-			return contention;
-	}
+	for (size = 0; size < FIT_SIZES; size++)
+		if (most < 0 || whole->fits[sharing][size].count >= FIT_SURE)
+			most = max(most, contention_of(whole->fits[sharing][size]));
+	if (most >= 0)
+		return most;
 	return any_is_deep(whole, sharing) ? SHARING_WHOLE : 0;
 }
 

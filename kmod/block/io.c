@@ -251,7 +251,7 @@ static __always_inline struct iospan_io *retire(struct iospan_io *io, u64 now)
 			note_journal(io);
 	}
 	if (unlikely(io->error) && io->op != IOSPAN_IO_READ)
-		iospan_disk_write_failed(io->top_disk->whole, now);
+		iospan_disk_write_failed(io->top_disk->whole, now ?: iospan_now());
 	if (io != top)
 		goto out;
 
@@ -515,11 +515,12 @@ static __always_inline void serve(const struct iospan_io *io, const struct reque
 				  u64 now)
 {
 	struct iospan_disk *whole = io->disk->whole;
+	const struct iospan_io *owned = unlikely(io->top->opaque) ? io : io->top;
 	const struct iospan_timeline *line = &io->line;
 
 	WRITE_ONCE(whole->scheduled, rq && rq->q->elevator);
 	bytes = min(bytes, io->remaining);
-	if (!iospan_disk_served(whole, &io->top->owner, bytes, line->at[AT_REACHED] ?: now, now) ||
+	if (!iospan_disk_served(whole, &owned->owner, bytes, line->at[AT_REACHED] ?: now, now) ||
 	    iospan_disk_knows(whole, io->served_before[SHARING_OVERALL],
 			      now - line->at[AT_REACHED]) ||
 	    bytes < io->bytes || io->preflush || !line->at[AT_ISSUED])
@@ -591,7 +592,8 @@ struct iospan_io *iospan_io_complete(const struct bio *bio, const struct request
 	io = find(bucket, bio, bytes == WHOLE_BIO);
 	if (io)
 		serve(io, rq, bytes, now);
-	if (unlikely(io && bytes < io->bytes) && bytes && READ_ONCE(io->top->watched))
+	if (unlikely(io && bytes < io->bytes) && bytes && bio->bi_bdev &&
+	    READ_ONCE(io->top->watched) && !READ_ONCE(io->has_legs))
 		add_part(io, bio, rq, bytes, error, now);
 	if (unlikely(io && error))
 		io->error = io->error ?: error;

@@ -77,6 +77,8 @@ struct iospan_io {
 		struct iospan_writeback_extent *extents;
 		struct iospan_activity owner;		/* who caused it */
 		process_t submitter;
+		u32 carried;			/* bytes that a loop worker has passed on, */
+		u8 adopted;			/* and I/Os that it has made legs for this */
 		u16 sequenced;			/* requests still in the flush machinery */
 		u16 parts;			/* it was split into so many, if watched */
 		u8 op;				/* enum iospan_io_op */
@@ -87,7 +89,7 @@ struct iospan_io {
 		bool has_legs;
 		bool is_part;
 		bool inferred;			/* that this leg belongs to its top */
-		bool opaque;			/* its legs' timelines are not its own */
+		bool opaque;			/* its legs' times and data are not its own */
 		bool watched;			/* a request will show it */
 		bool journal;
 		struct iospan_timeline line;

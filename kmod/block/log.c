@@ -9,7 +9,7 @@ struct iospan_log_ios __percpu *iospan_log_ios __read_mostly;
 
 /**
  * iospan_log_ios_walk() - visit a journal's I/Os, as far as they are remembered
- * @top_disk: the disk or partition that it lies on
+ * @top_disk: the disk or partition that it lies on, or NULL if that is not known
  * @from: those that ended after this,
  * @until: and by this
  * @visit: called for each
@@ -25,6 +25,8 @@ void iospan_log_ios_walk(const struct iospan_disk *top_disk, u64 from, u64 until
 	int cpu;
 	u64 id;
 
+	if (!top_disk)
+		return;
 	for_each_possible_cpu(cpu) {
 		latest = per_cpu_ptr(iospan_log_ios, cpu);
 		end = READ_ONCE(latest->count);

@@ -42,33 +42,58 @@ static bool could_cause(const struct iospan_io *cause, const struct iospan_io *i
 	if (io->op == IOSPAN_IO_READ)
 		return cause->op == IOSPAN_IO_READ;
 	if (io->direct)
-		return cause->op == IOSPAN_IO_WRITE && !READ_ONCE(cause->has_legs);
+		return cause->op == IOSPAN_IO_WRITE && cause->carried < cause->bytes &&
+		       READ_ONCE(cause->line.at[AT_ISSUED]);
 	return cause->preflush || cause->fua;
+}
+
+static struct iospan_io *find_cause(struct iospan_disk *loop, const struct iospan_io *io)
+{
+	struct iospan_io *other, *oldest = NULL;
+
+	list_for_each_entry(other, &loop->ios, on_disk) {
+		if (other->key == io->key)
+			return other;
+		if (!oldest && could_cause(other, io))
+			oldest = other;
+	}
+	return oldest;
+}
+
+/* A direct write may carry later ones too, that were merged with its cause. */
+static void carry(struct iospan_disk *loop, struct iospan_io *cause, const struct iospan_io *io)
+{
+	u32 left = io->bytes, part;
+
+	list_for_each_entry_from(cause, &loop->ios, on_disk) {
+		part = could_cause(cause, io) ? min(left, cause->bytes - cause->carried) : 0;
+		cause->carried += part;
+		left -= part;
+		if (!left)
+			break;
+	}
 }
 
 /**
  * iospan_loop_submitted() - make a loop worker's I/O a leg of the one that caused it
- * @io: a top I/O that has not gone on yet, and that nothing else refers to
+ * @io: a top I/O that has not gone on yet, and that only the table refers to
  */
 void iospan_loop_submitted(struct iospan_io *io)
 {
 	struct iospan_disk *loop = loop_of_worker();
-	struct iospan_io *other, *cause = NULL;
+	struct iospan_io *cause;
 	unsigned long flags;
 
-	if (!loop)
+	/* The worker of a loop device beneath may be taking it for a top already. */
+	if (!loop || io->disk->whole->loop)
 		return;
+	WRITE_ONCE(loop->beneath, io->disk->whole);
 	spin_lock_irqsave(&loop->lock, flags);
-	list_for_each_entry(other, &loop->ios, on_disk) {
-		if (other->key == io->key) {
-			cause = other;
-			break;
-		}
-		if (!cause && could_cause(other, io))
-			cause = other;
-	}
-	if (cause) {
-		WRITE_ONCE(loop->beneath, io->disk->whole);
+	cause = find_cause(loop, io);
+	if (cause && io->direct && io->op == IOSPAN_IO_WRITE)
+		carry(loop, cause, io);
+	if (cause && cause->adopted < IO_PARTS_MAX) {
+		cause->adopted++;
 		io->inferred = cause->key != io->key;
 		/* Writing the backing file's cache out is what this device calls a flush. */
 		if (cause->preflush || cause->fua)

@@ -29,13 +29,13 @@ struct iospan_shares {
  * iospan_disk_bottom() - follow a stack down
  * @whole: a whole disk
  *
- * Return: the disk where its I/Os have lately ended up.
+ * Return: the disk where its I/Os have lately been queued, which may be a loop device.
  */
 static inline struct iospan_disk *iospan_disk_bottom(const struct iospan_disk *whole)
 {
 	unsigned int depth = 8;
 
-	while (depth-- && READ_ONCE(whole->beneath))
+	while (depth-- && whole->stacked && READ_ONCE(whole->beneath))
 		whole = READ_ONCE(whole->beneath);
 	return whole->whole;
 }

@@ -32,8 +32,7 @@ void iospan_commit_begin(struct iospan_volume *volume, u32 tid, u64 now)
 	struct iospan_task *task = iospan_task_enter();
 
 	volume->journal.started = now;
-	WRITE_ONCE(volume->journal.previous_ended, volume->journal.ended);
-	WRITE_ONCE(volume->journal.tid, tid);
+	iospan_journal_turn(&volume->journal, tid);
 	if (!iospan_process_peek(volume->journal.thread))
 		volume->journal.thread = iospan_process_of(current);
 	/* It still holds the volume if the hooks were detached during its last commit. */

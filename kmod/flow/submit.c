@@ -105,8 +105,9 @@ void iospan_blocks_freed(struct block_device *bdev, u64 bytes, bool discards)
 	process_t process = iospan_user_process_of(current);
 	struct iospan_disk *disk = process ? iospan_disk_of(bdev) : NULL;
 
-	/* A sync that discards has not asked to. */
+	/* Whoever discards in the course of a commit or a sync has not asked to. */
 	if (disk)
 		iospan_disk_freed(iospan_disk_bottom(disk->whole), process, bytes,
-				  discards && !iospan_request_current(), iospan_now());
+				  discards && !current->journal_info && !iospan_request_current(),
+				  iospan_now());
 }

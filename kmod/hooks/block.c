@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The block layer.  Submission runs in any task or in a softirq; completion anywhere. */
 #include <linux/blk-mq.h>
+#include <linux/major.h>
 #include <trace/events/block.h>
 
 #include "hooks.h"
@@ -17,13 +18,15 @@ static __always_inline bool is_from_buffer(const struct bio *bio)
 
 /*
  * A commit writes several blocks of log for each of data.  Its phases already
- * say how long they took, so they are only counted, like a discard.
+ * say how long they took, so they are only counted, like a discard, unless their
+ * device passes them on.
  */
 static bool is_plain_log(struct bio *bio, const struct iospan_volume *committing)
 {
 	return committing->journal.phase == PHASE_LOG && bio->bi_vcnt == 1 &&
 	       !(bio->bi_opf & (REQ_PREFLUSH | REQ_FUA)) &&
-	       queue_is_mq(bdev_get_queue(bio->bi_bdev)) && is_from_buffer(bio);
+	       queue_is_mq(bdev_get_queue(bio->bi_bdev)) &&
+	       MAJOR(bio_dev(bio)) != LOOP_MAJOR && is_from_buffer(bio);
 }
 
 static __always_inline void submit(struct bio *bio, bool throttled)
@@ -113,7 +116,7 @@ static void note_if_log(const struct request *rq, struct iospan_disk *disk, u32 
 
 	if (req_op(rq) == REQ_OP_WRITE && (rq->cmd_flags & REQ_SYNC) && is_from_buffer(rq->bio))
 		iospan_log_io_ended((struct iospan_bottom_io){
-			.top_disk = bdev_is_partition(bdev) ? iospan_disk_find(bdev->bd_dev) : disk,
+			.top_disk = bdev_is_partition(bdev) ? iospan_disk_of(bdev) : disk,
 			.id = iospan_io_new_id(), .disk = disk, .sector = blk_rq_pos(rq),
 			.bytes = bytes, .error = error, .issued = issued, .completed = now,
 		});

@@ -47,7 +47,7 @@ struct iospan_journal {
 	struct iospan_filler {		/* of the latest transactions, by their number */
 		u32 tid;
 		process_t process;
-		int lead;		/* in blocks, over all others together */
+		int lead;		/* in sectors, over all others together */
 	} fillers[4];
 	u64 closed;			/* of timed commits: that of the latest to begin */
 
@@ -107,7 +107,8 @@ static inline bool iospan_journal_is_at(const struct iospan_journal *journal, u3
 }
 
 void iospan_journal_join(struct iospan_volume *volume, u32 tid, bool earlier_committed);
-void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int blocks);
+void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int sectors);
+void iospan_journal_turn(struct iospan_journal *journal, u32 tid);
 process_t iospan_journal_filler(const struct iospan_journal *journal, u64 since, int least);
 void iospan_journal_touch(struct iospan_volume *volume, const void *mapping);
 u64 iospan_journal_needed(struct iospan_volume *volume, const void *mapping, bool in_place,

@@ -43,21 +43,32 @@ unsigned int iospan_commit_changes(const struct iospan_journal *journal, u64 sin
 }
 
 /**
- * iospan_journal_fill() - a process adds blocks to a transaction
+ * iospan_journal_turn() - a commit begins
+ * @journal: the journal
+ * @tid: the number of its transaction
+ */
+void iospan_journal_turn(struct iospan_journal *journal, u32 tid)
+{
+	WRITE_ONCE(journal->previous_ended, READ_ONCE(journal->ended));
+	WRITE_ONCE(journal->tid, tid);
+}
+
+/**
+ * iospan_journal_fill() - a process adds to a transaction
  * @journal: the journal
  * @tid: the transaction's number
  * @process: who, or 0
- * @blocks: how many
+ * @sectors: about how much log that makes
  *
  * This is a majority vote, and racy.
  */
-void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int blocks)
+void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t process, int sectors)
 {
 	struct iospan_filler *filler = &journal->fillers[tid % ARRAY_SIZE(journal->fillers)];
 
 	if (filler->tid != tid)
 		*filler = (struct iospan_filler){ tid, process };
-	filler->lead += filler->process == process ? blocks : -blocks;
+	filler->lead += filler->process == process ? sectors : -sectors;
 	if (filler->lead < 0)
 		*filler = (struct iospan_filler){ tid, process, -filler->lead };
 }
@@ -66,7 +77,7 @@ void iospan_journal_fill(struct iospan_journal *journal, u32 tid, process_t proc
  * iospan_journal_filler() - who filled the transactions that were being committed
  * @journal: the journal
  * @since: from this time until now
- * @least: the smallest lead that counts, in blocks
+ * @least: the smallest lead that counts, in sectors
  *
  * Return: the process, or 0.
  */

@@ -142,17 +142,19 @@ static bool is_about_volume(const struct iospan_detail *detail)
 	       detail->cause == IOSPAN_CAUSE_CACHE;
 }
 
-static void advise_self(FILE *out, const struct iospan_detail *detail, const char *name)
+static void advise_self(FILE *out, const struct iospan_row *culprit, const char *name)
 {
+	const struct iospan_detail *detail = culprit->detail;
+
 	if (detail->cause == IOSPAN_CAUSE_DIRTY)
 		fputs("writing no faster than the disk can, O_DIRECT, or a higher vm.dirty_bytes", out);
 	if (!is_about_volume(detail))
 		return;
-	fprintf(out, "having %s do less I/O at once, or moving %s to another disk", name,
-		detail->path ?: "its files");
-	/* A short-lived process will be gone by then. */
+	fprintf(out, "having %s do less I/O at once, or moving its files%s%s%s to another disk",
+		name, detail->path ? " (" : "", detail->path ?: "", detail->path ? ")" : "");
+	/* A short-lived process will be gone by then, and a main thread is seldom the one to idle. */
 	if (detail->cause == IOSPAN_CAUSE_QUEUE && (detail->traits & IOSPAN_TRAIT_PRIORITY) &&
-	    !detail->spawner.pid)
+	    !detail->spawner.pid && !(culprit->self && detail->tid == culprit->task.pid))
 		fprintf(out, ", or, to cut the longest waits only: ionice -c idle -p %u", detail->tid);
 }
 
@@ -196,7 +198,7 @@ static void advise_on_culprit(FILE *out, const struct iospan_row *culprit,
 	/* A program's other processes are no more to be fenced off than its threads. */
 	if (culprit->self || ((culprit->detail->traits & IOSPAN_TRAIT_SAME_PROGRAM) &&
 			      is_about_volume(culprit->detail)))
-		advise_self(out, culprit->detail, thread);
+		advise_self(out, culprit, thread);
 	else
 		advise_on_neighbour(out, culprit, party);
 }

@@ -24,7 +24,7 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 
 /* Fits a verdict's advice to its culprit or limit, if it has one, using "text" for that. */
 void advise(struct iospan_finding *verdict, char text[ADVICE_SIZE]);
-/* Whether two verdicts have one stage, and name one party or none. */
+/* Whether two verdicts have one stage, device and limit, and name one party or none. */
 bool same_verdict(const struct iospan_finding *a, const struct iospan_finding *b);
 
 #define GROUPS_MAX	6

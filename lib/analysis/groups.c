@@ -70,16 +70,28 @@ static bool add_sure_part(struct iospan_totals *to, const struct iospan_row *row
 	return totals_add(to, &part->public);
 }
 
+/* The time of threads that have lost their rows, and may be of any group. */
+static uint64_t unnamed_ns(const struct iospan_totals *totals)
+{
+	for (size_t i = 0; i < totals->n_rows; i++)
+		if (totals->rows[i]->key == IOSPAN_KEY_THREAD && totals->rows[i]->other)
+			return totals->rows[i]->latency_ns;
+	return 0;
+}
+
 static bool gather(struct group *group, const struct iospan_totals *totals, const char *name)
 {
 	const struct iospan_row *all = iospan_totals_row(totals, IOSPAN_KEY_ALL), *own;
 	struct iospan_row *copy;
 	struct row_sum sum;
+	bool whole;
 
 	if (sum_group(row_sum_init(&sum), totals, name) > 1)
 		snprintf(group->name, sizeof(group->name), "%.*s*", stem_length(name), name);
 	else
 		snprintf(group->name, sizeof(group->name), "%s", name);
+	/* Its culprits are counted over all its calls, and would seem too large beside some. */
+	whole = unnamed_ns(totals) <= sum.row.public.latency_ns / 4;
 	group->totals = iospan_totals_new();
 	own = group->totals ? totals_add(group->totals, &sum.row.public) : NULL;
 	group->public = (struct iospan_group){ group->name, own, &group->verdict, false };
@@ -87,7 +99,7 @@ static bool gather(struct group *group, const struct iospan_totals *totals, cons
 	for (size_t i = 0; own && i < totals->n_rows; i++) {
 		const struct iospan_row *row = totals->rows[i];
 
-		if (belongs(row, IOSPAN_KEY_THREAD_CULPRIT, name)) {
+		if (whole && belongs(row, IOSPAN_KEY_THREAD_CULPRIT, name)) {
 			copy = totals_add(group->totals, row);
 			if (!copy)
 				return false;

@@ -101,6 +101,19 @@ static struct evidence evidence_on(const struct iospan_row *party, bool exact,
 	return evidence;
 }
 
+/* The time in those stages of calls that may have taken "least_ns"; infinite if not known. */
+static double time_in_long_calls(const struct iospan_totals *totals, const struct stage_set *set,
+				 double least_ns)
+{
+	const struct iospan_row *band = NULL;
+	double ns = 0;
+
+	while (least_ns && (band = band_below(totals, band)) &&
+	       (double)band->buckets[0].high_ns > least_ns)
+		ns += time_in(set, band);
+	return ns ?: INFINITY;
+}
+
 /* Waits shorter than "least_ns" count for nothing.  Returns the likeliest party's time. */
 static double find_culprit(struct iospan_finding *verdict, const struct iospan_totals *totals,
 			   const struct stage_set *set, double stage_ns, double least_ns,
@@ -123,6 +136,7 @@ static double find_culprit(struct iospan_finding *verdict, const struct iospan_t
 			inferred = unsure;
 		}
 	}
+	stage_ns = fmin(stage_ns, time_in_long_calls(totals, set, least_ns));
 	/* What is called exact rests on exact links alone. */
 	if (exact.largest && exact.ns >= fmax(inferred.ns, least_share * stage_ns)) {
 		verdict->culprit = exact.largest;
@@ -354,6 +368,11 @@ struct iospan_finding find_verdict(const struct iospan_model *model,
 bool same_verdict(const struct iospan_finding *a, const struct iospan_finding *b)
 {
 	if (a->stage != b->stage || !a->culprit != !b->culprit)
+		return false;
+	/* Where one of the two is not known, they are not known to differ. */
+	if (a->device && b->device && !same_string(a->device, b->device))
+		return false;
+	if (a->limit && b->limit && row_compare(a->limit, b->limit))
 		return false;
 	return !a->culprit || (a->culprit->self == b->culprit->self &&
 			       same_string(a->party->comm, b->party->comm));

@@ -54,7 +54,7 @@ TEST_F(analysis, each_group_of_threads_is_judged_by_its_own_calls)
 	static const uint32_t choices[] = { CPU, JOURNAL_START, DEVICE };
 
 	for (int round = 0; round < 200; round++) {
-		struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_VERDICT);
+		struct iospan_tally *tally = iospan_tally_new(IOSPAN_KEYS_GROUPS);
 		uint32_t stages[ARRAY_SIZE(groups)];
 		uint64_t sums[ARRAY_SIZE(groups)] = { };
 		struct iospan_analysis *analysis;

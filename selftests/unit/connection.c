@@ -111,7 +111,7 @@ TEST_F(connection, an_older_module_gives_the_rows_that_it_has)
 
 	module.unknown_keys = ~0U << IOSPAN_KEY_LIMIT;
 	put_u64(&module.reply, CALLS, 7);
-	ASSERT_EQ(0, iospan_totals_get(self->io, IOSPAN_KEYS_VERDICT, &totals));
+	ASSERT_EQ(0, iospan_totals_get(self->io, IOSPAN_KEYS_GROUPS, &totals));
 	ASSERT_EQ(1, totals->n_rows);
 	EXPECT_EQ(7, totals->rows[0]->calls);
 	iospan_totals_free(totals);

@@ -63,7 +63,7 @@ static noinline void count_blocks(int blocks)
 		iospan_journal_fill(&volume->journal, handle->h_transaction->t_tid,
 				    req && req->target.file ? req->target.process :
 							      iospan_user_process_of(current),
-				    blocks);
+				    blocks * PAGE_SECTORS);
 }
 
 static __always_inline void on_handle_stop(int dirtied)

@@ -36,6 +36,19 @@ static struct checkpoint *checkpoint_of(struct iospan_volume *volume, u64 sequen
 	return &((struct log *)volume->private)->checkpoints[sequence % CHECKPOINTS];
 }
 
+/*
+ * (mp, bytes, count, ...).  A transaction that can roll on changes blocks or names, and logs
+ * about a sector.  Others only log an inode again, which adds nothing to a checkpoint.
+ */
+static void transaction_begins(struct ftrace_regs *fregs)
+{
+	struct iospan_volume *volume = ARG(int, 2) > 1 ? iospan_volume_by_info(ARG(void *, 0)) : NULL;
+
+	if (volume)
+		iospan_journal_fill(&volume->journal, READ_ONCE(volume->journal.tid) + 1,
+				    iospan_user_process_of(current), 1);
+}
+
 /* (work), in a worker.  Which filesystem it is for only shows as it writes. */
 static void push_begins(struct ftrace_regs *fregs)
 {
@@ -56,6 +69,7 @@ static void checkpoint_written(struct ftrace_regs *fregs)
 	spin_lock(&volume->private_lock);
 	if (context->sequence > log->begun) {
 		log->begun = context->sequence;
+		iospan_journal_turn(&volume->journal, volume->journal.tid + 1);
 		*checkpoint_of(volume, log->begun) =
 			(struct checkpoint){ log->begun, start, start, iospan_process_of(current) };
 	}
@@ -138,6 +152,7 @@ static struct iospan_hook hooks[] = {
 	FUNCTION(xlog_cil_push_work, push_begins, FOR_DATA, BACKGROUND),
 	TRACEPOINT(xlog_iclog_force, FOR_DATA, BACKGROUND),
 	FUNCTION(xfs_log_force, force_begins, FOR_DATA, BACKGROUND),
+	FUNCTION(xfs_log_reserve, transaction_begins, FOR_DATA, "who filled xfs's log"),
 	{}
 };
 

@@ -393,7 +393,7 @@ enum iospan_cause {
 
 /* What the remedy for a culprit depends on. */
 enum iospan_traits {
-	IOSPAN_TRAIT_SAME_CGROUP	= 1 << 0,	/* as the caller */
+	IOSPAN_TRAIT_SAME_CGROUP	= 1 << 0,	/* the caller is in it, or below */
 	IOSPAN_TRAIT_SAME_PROGRAM	= 1 << 1,	/* and its process has the same name */
 	IOSPAN_TRAIT_NO_CONTROLLERS	= 1 << 2,	/* its cgroup lacks io or memory */
 	IOSPAN_TRAIT_PRIORITY		= 1 << 3,	/* a lower I/O priority would hold it back */
