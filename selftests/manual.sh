@@ -50,18 +50,25 @@ flamegraph.pl() { perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl "$@"; }
 
 # furnish EXAMPLE: a new working directory, with the programs and files that it speaks of.
 furnish() {
-	local word words
+	local word words recording=$EXAMPLES/recording
 
 	cd "$(mktemp -dp /data)"
 	mkdir bin
 	PATH=$PWD/bin:$PATH
 	ln -s "$IOSPAN_TOP"/examples/*.c "$LINUX_TOOLS"/{tools,Documentation} .
 	read -rd '' -a words < "$1" || :
+	# One that compares a program's calls needs some to compare.
+	if [[ ${words[*]} =~ diff\ --comm\ ([^ ]+) ]]; then
+		recording=$T/recording
+		cast "${BASH_REMATCH[1]}" dd
+		"$IOSPAN" record -o "$recording" -- "$T/${BASH_REMATCH[1]}" if=/dev/zero of=/data/output \
+			bs=4k count=3 conv=fsync,notrunc status=none
+	fi
 	for word in "${words[@]}"; do
 		case $word in
 		./*)		cp $EXAMPLES/program "$word" ;;
 		java | pgbench)	cp $EXAMPLES/program "bin/$word" ;;
-		*.iospan)	cp $EXAMPLES/recording "$word" ;;
+		*.iospan)	cp "$recording" "$word" ;;
 		*.sql)		echo 'create table orders (id);' > "$word" ;;
 		*=*.jfr)	echo profile > "${word##*=}" ;;
 		esac
